@@ -1,0 +1,51 @@
+# The solvers that Terrace is measured against, as MPI programs of their own. A program whose
+# packages are missing is skipped: test for its target.
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(NOT MPI_CXX_FOUND)
+  message(STATUS "MPI not found: skipping the peer programs")
+  return()
+endif()
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_library(peer_common STATIC common/box.cpp common/program.cpp)
+target_compile_features(peer_common PUBLIC cxx_std_17)
+target_include_directories(peer_common PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(peer_common PUBLIC MPI::MPI_CXX PRIVATE CLI11::CLI11
+                                                              nlohmann_json::nlohmann_json)
+
+# Builds of hypre made with autotools, Debian's among them, install no CMake package.
+find_path(HYPRE_INCLUDE_DIR HYPRE_struct_ls.h PATH_SUFFIXES hypre)
+find_library(HYPRE_LIBRARY HYPRE)
+if(HYPRE_INCLUDE_DIR AND HYPRE_LIBRARY)
+  add_executable(peer_hypre_poisson hypre/main.cpp hypre/pfmg.cpp hypre/poisson_system.cpp)
+  target_include_directories(peer_hypre_poisson SYSTEM PRIVATE "${HYPRE_INCLUDE_DIR}")
+  target_link_libraries(peer_hypre_poisson PRIVATE peer_common "${HYPRE_LIBRARY}")
+else()
+  message(STATUS "hypre not found: skipping peer_hypre_poisson")
+endif()
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(PETSC QUIET IMPORTED_TARGET PETSc>=3.18)
+endif()
+if(PETSC_FOUND)
+  add_executable(peer_petsc_semilinear petsc/callbacks.cpp petsc/main.cpp petsc/problem.cpp
+                                       petsc/row_kernels.cpp petsc/slab.cpp petsc/snes.cpp)
+  target_link_libraries(peer_petsc_semilinear PRIVATE peer_common PkgConfig::PETSC)
+
+  # glibc offers its vector exp only under -ffast-math. The flag stays on this one file, so the
+  # check of the answer keeps IEEE arithmetic.
+  include(CheckCXXCompilerFlag)
+  foreach(flag -O3 -march=native -mprefer-vector-width=512 -ffast-math -fopenmp-simd)
+    string(MAKE_C_IDENTIFIER "PEERS_HAVE${flag}" supported)
+    check_cxx_compiler_flag(${flag} ${supported})
+    if(${supported})
+      set_property(SOURCE petsc/row_kernels.cpp APPEND PROPERTY COMPILE_OPTIONS ${flag})
+    endif()
+  endforeach()
+else()
+  message(STATUS "PETSc not found: skipping peer_petsc_semilinear")
+endif()

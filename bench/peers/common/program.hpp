@@ -1,0 +1,45 @@
+// The command line and the JSON report that all peer programs share.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "common/box.hpp"
+
+namespace peers {
+
+inline constexpr double relative_tolerance = 1e-8;
+
+/// One solve from a zero start.
+struct Measurement {
+  double setup_seconds = 0.0;
+  double solve_seconds = 0.0;
+  int iterations = 0;
+  /// Recomputed from the answer, not the peer's own estimate.
+  double relative_residual = 0.0;
+  /// Further keys of the report.
+  std::map<std::string, double> extras;
+
+  [[nodiscard]] double seconds() const { return setup_seconds + solve_seconds; }
+};
+
+/// A named way to run the peer.
+struct Setting {
+  std::string name;
+  /// Among the best at this size. The others run only when asked for by name.
+  bool listed = true;
+  std::function<Measurement()> measure;
+};
+
+struct Program {
+  std::string description;
+  int max_dimension = 3;
+  std::function<std::vector<Setting>(Box const&)> settings;
+};
+
+/// The whole of `main`, MPI start-up included. Returns 0 done, 1 not converged, 2 bad input.
+int run(Program const& program, int argc, char** argv);
+
+}  // namespace peers

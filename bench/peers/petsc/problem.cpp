@@ -1,0 +1,82 @@
+#include "petsc/problem.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "common/box.hpp"
+#include "common/world.hpp"
+
+namespace peers {
+namespace {
+
+Field profile(Box const& box, int axis) {
+  Field values(box.points[axis]);
+  for (int i = 0; i < box.points[axis]; ++i) {
+    double const x = (i + 1) * box.spacing(axis);
+    values[i] = std::sin(2 * M_PI * x * (1 - x));
+  }
+  return values;
+}
+
+bool can_halve(Box const& box) {
+  // DMDA needs nested grids, and rows enough for every rank's coarse slab to lie over its fine one.
+  int const min_points = 4 * world_size();
+  return std::all_of(box.points.begin(), box.points.end(),
+                     [&](int points) { return points % 2 == 1 && points > min_points; });
+}
+
+Box halve(Box const& box) { return {{box.points[0] / 2, box.points[1] / 2}}; }
+
+Level halve(Level const& fine) {
+  Level coarse{halve(fine.box), {}};
+  std::size_t const stride = fine.box.stride(0);
+  for (int row = 1; row < fine.box.points[0]; row += 2) {
+    for (int column = 1; column < fine.box.points[1]; column += 2) {
+      coarse.source.push_back(fine.source[row * stride + column]);
+    }
+  }
+  return coarse;
+}
+
+}  // namespace
+
+Field exact_solution(Box const& box) {
+  Field const along_row = profile(box, 1);
+  Field solution;
+  solution.reserve(box.size());
+  for (double const row_factor : profile(box, 0)) {
+    for (double const column_factor : along_row) {
+      solution.push_back(row_factor * column_factor);
+    }
+  }
+  return solution;
+}
+
+Field semilinear_operator(Box const& box, Field const& u) {
+  Field result = negative_laplacian(box, u);
+  for (std::size_t i = 0; i < u.size(); ++i) {
+    result[i] += std::exp(u[i]);
+  }
+  return result;
+}
+
+std::vector<Level> make_levels(Level finest) {
+  std::vector<Level> levels;
+  levels.push_back(std::move(finest));
+  while (can_halve(levels.back().box)) {
+    levels.push_back(halve(levels.back()));
+  }
+  return levels;
+}
+
+Box coarsest_box(Box box) {
+  while (can_halve(box)) {
+    box = halve(box);
+  }
+  return box;
+}
+
+}  // namespace peers
