@@ -2,7 +2,7 @@
 # The Debian packages that each job needs, and their installation.
 
 declare -A packages=(
-  [command]="g++ cmake ninja-build ccache libcli11-dev nlohmann-json3-dev libfmt-dev"
+  [command]="g++ cmake ninja-build ccache libcli11-dev nlohmann-json3-dev libfmt-dev libxtensor-dev"
   [tests]="libgtest-dev libgmock-dev"
   [benchmarks]="libbenchmark-dev libhypre-dev petsc-dev libopenmpi-dev openmpi-bin pkgconf"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck"

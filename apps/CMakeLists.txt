@@ -1,0 +1,10 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+add_executable(terrace_command main.cpp display.cpp grid_commands.cpp info.cpp)
+set_target_properties(terrace_command PROPERTIES OUTPUT_NAME terrace)
+target_link_libraries(terrace_command PRIVATE Terrace::io CLI11::CLI11 fmt::fmt)
+target_compile_definitions(terrace_command PRIVATE
+  TERRACE_VERSION="${PROJECT_VERSION}"
+  TERRACE_KOKKOS_KERNELS_VERSION="${KokkosKernels_VERSION}"
+  TERRACE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

@@ -1,0 +1,69 @@
+#include "display.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <terrace/io/report_json.hpp>
+
+namespace terrace::app {
+namespace {
+
+constexpr const char* kClearLine = "\r\033[K";
+
+const char* norm_name(const Iterate& iterate) {
+  return iterate.objective ? "relative gradient" : "relative residual";
+}
+
+void print_levels(const Report& report) {
+  const bool has_steps = report.history.back().objective.has_value();
+  const std::size_t width = std::max<std::size_t>(report.levels.front().name.size(), 4);
+  const auto print_row = [&](auto level, auto name, auto unknowns, auto visits, auto recursive,
+                             auto taylor, auto rejected, auto seconds) {
+    fmt::print("{:>5}  {:<{}}  {:>10}  {:>6}", level, name, width, unknowns, visits);
+    if (has_steps) fmt::print("  {:>9}  {:>6}  {:>8}", recursive, taylor, rejected);
+    fmt::print("  {:>8}\n", seconds);
+  };
+  print_row("level", "grid", "unknowns", "visits", "recursive", "Taylor", "rejected", "seconds");
+  int number = 0;
+  for (const LevelReport& level : report.levels) {
+    print_row(number++, level.name, level.unknowns, level.visits, level.recursive_steps,
+              level.taylor_steps, level.rejected_steps, fmt::format("{:.4f}", level.seconds));
+  }
+}
+
+}  // namespace
+
+LiveProgress::LiveProgress(bool wanted) : visible_(wanted && isatty(STDERR_FILENO) != 0) {}
+
+LiveProgress::~LiveProgress() {
+  if (visible_) std::fputs(kClearLine, stderr);
+}
+
+bool LiveProgress::show(const Iterate& iterate) const {
+  if (visible_) {
+    fmt::print(stderr, "{}iteration {}: {} {:.2e} after {:.2f} s", kClearLine, iterate.iteration,
+               norm_name(iterate), iterate.relative_norm, iterate.seconds);
+  }
+  return true;
+}
+
+void print_summary(const Report& report, std::optional<double> relative_error) {
+  const Iterate& last = report.history.back();
+  fmt::print("{}: {}\n", to_string(report.status), report.reason);
+  fmt::print("  iterations         {}\n", report.iterations());
+  fmt::print("  {}  {:.2e}\n", norm_name(last), last.relative_norm);
+  if (relative_error) fmt::print("  relative error     {:.2e}\n", *relative_error);
+  if (last.objective) fmt::print("  objective          {:.12g}\n", *last.objective);
+  fmt::print("  seconds            {:.4f} setup + {:.4f} solve\n\n", report.setup_seconds,
+             report.solve_seconds);
+  print_levels(report);
+}
+
+void print_json(const Report& report, std::optional<double> relative_error) {
+  nlohmann::ordered_json json = report_json(report);
+  if (relative_error) json["relative_error"] = *relative_error;
+  fmt::print("{}\n", json.dump());
+}
+
+}  // namespace terrace::app

@@ -1,0 +1,17 @@
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+  terrace/kernels/*.cpp terrace/hierarchy/*.cpp terrace/solvers/*.cpp terrace/problems/*.cpp)
+add_library(terrace ${core_sources})
+add_library(Terrace::terrace ALIAS terrace)
+target_include_directories(terrace PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(terrace PUBLIC cxx_std_17)
+target_link_libraries(terrace PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)
+
+# File formats are a library of their own, so that the core needs nothing beyond Kokkos.
+if(TERRACE_BUILD_COMMAND OR TERRACE_BUILD_TESTS)
+  find_package(nlohmann_json REQUIRED)
+  find_package(xtensor REQUIRED)
+  file(GLOB io_sources CONFIGURE_DEPENDS terrace/io/*.cpp)
+  add_library(terrace_io ${io_sources})
+  add_library(Terrace::io ALIAS terrace_io)
+  target_link_libraries(terrace_io PUBLIC terrace nlohmann_json::nlohmann_json PRIVATE xtensor)
+endif()

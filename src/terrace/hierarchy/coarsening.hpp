@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <terrace/kernels/grid/grid_pair.hpp>
+#include <terrace/kernels/grid/stencil.hpp>
+
+namespace terrace {
+
+/// The next coarser grid for a stencil, or none below a single point. A point smoother leaves the
+/// error smooth only along strongly coupled axes, so only those are coarsened.
+std::optional<GridPair> coarsen(const Stencil<double>& stencil);
+
+}  // namespace terrace

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <terrace/kernels/measures.hpp>
+#include <terrace/kernels/vector.hpp>
+
+namespace terrace {
+
+/// The symmetric, possibly indefinite matrix of a quadratic model. Only `apply` is required.
+class Hessian {
+ public:
+  virtual ~Hessian() = default;
+
+  virtual void apply(const Vector<double>& v, Vector<double>& product) const = 0;
+
+  /// Improves d towards the solution of H d = g with a few cheap sweeps, and measures the result.
+  /// Returns nothing, and leaves d alone, if there is no smoother.
+  virtual std::optional<DirectionMeasures> smooth(const Vector<double>& /*g*/,
+                                                  Vector<double>& /*d*/, int /*sweeps*/) const {
+    return std::nullopt;
+  }
+
+  /// sum = this + factor * other, reusing the storage of `sum`, which may be this. Second-order
+  /// coarse models call it on the results of Transfer::coarsen.
+  virtual void add(double /*factor*/, const Hessian& /*other*/,
+                   std::unique_ptr<Hessian>& /*sum*/) const {
+    throw Error("second-order coarse models need Hessians that can be added");
+  }
+};
+
+}  // namespace terrace

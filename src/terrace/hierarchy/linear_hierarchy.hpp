@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+#include <terrace/kernels/modes.hpp>
+#include <terrace/kernels/vector.hpp>
+
+namespace terrace {
+
+/// What a multigrid cycle needs from every level, in one precision. Level 0 is the finest, and the
+/// transfers of a level lead to and from the next.
+template <class T>
+class CycleLevels {
+ public:
+  virtual ~CycleLevels() = default;
+
+  /// The operators here are this multiple of the hierarchy's, chosen to keep them in range.
+  virtual double scale() const = 0;
+
+  virtual void smooth(int level, const Vector<T>& b, Vector<T>& x, int sweeps, SweepOrder order) = 0;
+  virtual void residual(int level, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) = 0;
+  virtual void restrict_residual(int level, const Vector<T>& fine, Vector<T>& coarse) = 0;
+  virtual void prolong(int level, const Vector<T>& coarse, Vector<T>& fine, Update update) = 0;
+  virtual void solve_coarsest(const Vector<T>& b, Vector<T>& x) = 0;
+};
+
+/// The levels of a symmetric positive definite system.
+class LinearHierarchy {
+ public:
+  struct Traits {
+    double norm_bound;  ///< of the finest operator
+    bool fits_float;    ///< whether the coefficients' range allows cycles in float
+    bool needs_krylov;  ///< whether cycles alone may converge slowly
+    int sweeps;         ///< the number per level and cycle that solves fastest
+  };
+
+  virtual ~LinearHierarchy() = default;
+
+  virtual const Context& context() const = 0;
+  virtual int levels() const = 0;
+  virtual const Layout& layout(int level) const = 0;
+  virtual std::string name(int level) const = 0;
+  virtual Traits traits() const = 0;
+
+  /// y = A x on the finest level.
+  virtual void apply(const Vector<double>& x, Vector<double>& y) const = 0;
+
+  /// r = factor (b - A x), computed in double. Returns r·r.
+  virtual double scaled_residual(int level, const Vector<double>& b, const Vector<double>& x,
+                                 double factor, Vector<float>& r) const = 0;
+  virtual double scaled_residual(int level, const Vector<double>& b, const Vector<double>& x,
+                                 double factor, Vector<double>& r) const = 0;
+
+  /// Carries a multiple of a smooth solution up from the next level, as accurately as it can.
+  virtual void interpolate(int level, double factor, const Vector<double>& coarse,
+                           Vector<double>& fine, Update update) const = 0;
+
+  virtual std::unique_ptr<CycleLevels<float>> float_levels(SmootherKind, double weight) const = 0;
+  virtual std::unique_ptr<CycleLevels<double>> double_levels(SmootherKind, double weight) const = 0;
+};
+
+}  // namespace terrace

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <terrace/hierarchy/hessian.hpp>
+
+namespace terrace {
+
+/// Joins two levels of an objective through a prolongation P.
+class Transfer {
+ public:
+  virtual ~Transfer() = default;
+
+  /// fine = P coarse
+  virtual void prolong(const Vector<double>& coarse, Vector<double>& fine) const = 0;
+
+  /// coarse = P^T fine
+  virtual void restrict_gradient(const Vector<double>& fine, Vector<double>& coarse) const = 0;
+
+  /// A coarse point that stands for the fine one: an average, not a sum.
+  virtual void restrict_state(const Vector<double>& fine, Vector<double>& coarse) const = 0;
+
+  /// The 2-norm of P, or a close upper bound.
+  virtual double norm() const = 0;
+
+  /// Like `prolong`, but as accurate as possible, for the start from the coarse levels.
+  virtual void interpolate(const Vector<double>& coarse, Vector<double>& fine) const {
+    prolong(coarse, fine);
+  }
+
+  /// coarse = P^T fine P, reusing the storage of `coarse` if it has any.
+  virtual void coarsen(const Hessian& /*fine*/, std::unique_ptr<Hessian>& /*coarse*/) {
+    throw Error("second-order and Galerkin coarse models need a Transfer that coarsens Hessians");
+  }
+};
+
+}  // namespace terrace

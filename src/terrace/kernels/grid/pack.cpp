@@ -1,0 +1,93 @@
+#include <terrace/kernels/grid/pack.hpp>
+#include <terrace/kernels/traversal/launch.hpp>
+
+namespace terrace {
+namespace {
+
+struct Strides {
+  Index plane, row, column;
+
+  KOKKOS_FORCEINLINE_FUNCTION Index operator()(const detail::Point& p) const {
+    return p.i * plane + p.j * row + p.k * column;
+  }
+};
+
+Strides field_strides(const Grid& grid) {
+  return {grid.layout().stride[0], grid.layout().stride[1], 1};
+}
+
+Strides packed_strides(const Grid& grid) {
+  Index strides[3] = {1, 1, 1};
+  for (int axis = 0; axis < 3; ++axis) {
+    for (int other = 0; other < 3; ++other) {
+      if (grid.user_axis(other) > grid.user_axis(axis)) strides[axis] *= grid.extent(other);
+    }
+  }
+  return {strides[0], strides[1], strides[2]};
+}
+
+template <class T>
+void copy_strided(const Grid& grid, const T* from, Strides source, T* to, Strides target) {
+  detail::for_each_point<detail::Tail::exact>(
+      grid.context(), "terrace::grid::pack", grid.layout(),
+      KOKKOS_LAMBDA(detail::Point p) { to[target(p)] = from[source(p)]; });
+  grid.context().flush();
+}
+
+template <class T>
+void require_packed(const Grid& grid, const Vector<T>& field, const Vector<T>& packed) {
+  require_alike("a grid's field", grid, field);
+  require(packed.layout() == Layout::flat(grid.size()), "a grid of ", grid.shape(),
+          " needs a flat array of ", grid.size(), " entries, not ", packed.layout());
+}
+
+template <class T>
+using HostArray = Kokkos::View<T*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
+
+}  // namespace
+
+template <class T>
+void pack(const Grid& grid, const Vector<T>& field, Vector<T>& packed) {
+  require_packed(grid, field, packed);
+  copy_strided(grid, field.data(), field_strides(grid), packed.data(), packed_strides(grid));
+}
+
+template <class T>
+void unpack(const Grid& grid, const Vector<T>& packed, Vector<T>& field) {
+  require_packed(grid, field, packed);
+  copy_strided(grid, packed.data(), packed_strides(grid), field.data(), field_strides(grid));
+}
+
+template <class T>
+std::vector<T> to_host(const Grid& grid, const Vector<T>& field) {
+  require_alike("to_host", grid, field);
+  std::vector<T> values(grid.size());
+  const HostArray<T> host(values.data(), values.size());
+  const auto staged = Kokkos::create_mirror_view(MemorySpace(), host);
+  copy_strided(grid, field.data(), field_strides(grid), staged.data(), packed_strides(grid));
+  if (staged.data() != host.data()) Kokkos::deep_copy(grid.context().space(), host, staged);
+  grid.context().fence();
+  return values;
+}
+
+template <class T>
+Vector<T> from_host(const Grid& grid, const std::vector<T>& values) {
+  require(static_cast<Index>(values.size()) == grid.size(), "a grid of ", grid.shape(), " needs ",
+          grid.size(), " values, not ", values.size());
+  const auto staged = Kokkos::create_mirror_view_and_copy(
+      MemorySpace(), HostArray<const T>(values.data(), values.size()));
+  Vector<T> field = zeros_like<T>(grid);
+  copy_strided<T>(grid, staged.data(), packed_strides(grid), field.data(), field_strides(grid));
+  grid.context().fence();
+  return field;
+}
+
+#define TERRACE_INSTANTIATE(T)                                    \
+  template void pack(const Grid&, const Vector<T>&, Vector<T>&);  \
+  template void unpack(const Grid&, const Vector<T>&, Vector<T>&); \
+  template std::vector<T> to_host(const Grid&, const Vector<T>&); \
+  template Vector<T> from_host(const Grid&, const std::vector<T>&);
+TERRACE_INSTANTIATE(float)
+TERRACE_INSTANTIATE(double)
+
+}  // namespace terrace

@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <terrace/kernels/grid/prolongation.hpp>
+#include <terrace/kernels/grid/weighted_rows.hpp>
+#include <terrace/kernels/traversal/launch.hpp>
+
+namespace terrace {
+namespace {
+
+using detail::Point;
+
+// Lagrange interpolation through `Taps` nodes along one axis. Fine point 2c + 1 is coarse point c;
+// fine point 2c lies in gap c, between coarse points c - 1 and c. The boundary is a node with
+// value zero, and near it the nodes shift inwards.
+template <class T, int Taps>
+class AxisInterpolation {
+ public:
+  /// Gap c reads coarse points c - kReach to c + kReach - 1, which covers every shift.
+  static constexpr int kReach = Taps - 1;
+
+  AxisInterpolation(const GridPair& grids, int axis)
+      : coarsens_(grids.coarsens[axis]), count_(grids.coarse.extent(axis)) {
+    const double last_gap = grids.coarse.last_gap(axis);
+    const int gaps[kKinds] = {0, count_ - 1, count_, count_ / 2};
+    for (int kind = 0; kind < kKinds; ++kind) {
+      const int gap = gaps[kind];
+      const int first = first_node(gap);
+      const int end = std::min(first + Taps, count_ + 1);
+      const auto position = [&](int node) { return node < count_ ? node : count_ - 1 + last_gap; };
+      for (int node = std::max(first, 0); node < std::min(end, count_); ++node) {
+        double weight = 1;
+        for (int other = first; other < end; ++other) {
+          if (other != node) weight *= (gap - 0.5 - position(other)) / (node - position(other));
+        }
+        weight_[kind][node - gap + kReach] = static_cast<T>(weight);
+      }
+    }
+    if (Taps == 2) weight_[kInner][0] = weight_[kInner][1] = T(0.5);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION T weight(int gap, int tap) const {
+    const T first = weight_[kFirst][tap];
+    const T before_last = weight_[kBeforeLast][tap];
+    const T last = weight_[kLast][tap];
+    T value = weight_[kInner][tap];
+    if (Taps > 2) value = gap == count_ - 1 ? before_last : value;
+    if (Taps > 2) value = gap == 0 ? first : value;
+    return gap == count_ ? last : value;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION detail::Window<T, Taps> window(int fine) const {
+    detail::Window<T, Taps> result{coarsens_ ? fine / 2 : fine, {1}};
+    if (!coarsens_ || fine % 2 == 1) return result;
+    const int gap = fine / 2;
+    result.first = first_node(gap);
+    TERRACE_UNROLL
+    for (int n = 0; n < Taps; ++n) {
+      const int tap = result.first + n - gap + kReach;
+      result.weight[n] = tap < 2 * kReach ? weight(gap, tap) : T(0);
+    }
+    return result;
+  }
+
+ private:
+  enum Kind { kFirst, kBeforeLast, kLast, kInner, kKinds };
+
+  KOKKOS_FORCEINLINE_FUNCTION int first_node(int gap) const {
+    const int centred = gap - Taps / 2;
+    const int latest = count_ + 1 - Taps;
+    const int first = centred < latest ? centred : latest;
+    return first > -1 ? first : -1;
+  }
+
+  bool coarsens_;
+  int count_;
+  T weight_[kKinds][2 * kReach] = {};
+};
+
+// With a coarsened row, a point of the launch writes two fine points.
+template <class T, int Taps, int Outer, bool Inner>
+struct ProlongationKernel : detail::RowFactory {
+  using Axis = AxisInterpolation<T, Taps>;
+
+  Axis planes, rows, columns;
+  int outer_axis;
+  Layout fine_layout, coarse_layout;
+  const T* coarse;
+  T* fine;
+  T factor;
+  bool adds;
+
+  struct Row {
+    detail::WeightedRows<T, Taps, Outer> sum;
+    Axis columns;
+    T* out;
+    int width;
+    int kept_width;
+
+    KOKKOS_FORCEINLINE_FUNCTION void write(int k, Index index, T value) const {
+      const T old = out[index];
+      const T total = value + (k < kept_width ? old : T(0));
+      out[index] = k < width ? total : T(0);
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void operator()(const Point& p) const {
+      const Index k = p.k;
+      const T coincident = sum(k);
+      if (!Inner) return write(p.k, k, coincident);
+      T between = 0;
+      TERRACE_UNROLL
+      for (int tap = 0; tap < 2 * Axis::kReach; ++tap) {
+        between += columns.weight(p.k, tap) * sum(k + tap - Axis::kReach);
+      }
+      write(2 * p.k, 2 * k, between);
+      write(2 * p.k + 1, 2 * k + 1, coincident);
+    }
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Row at_row(int i, int j) const {
+    return {{coarse, coarse_layout, planes.window(i), rows.window(j), outer_axis, factor},
+            columns,
+            fine + i * fine_layout.stride[0] + j * fine_layout.stride[1],
+            fine_layout.extent[2],
+            adds ? fine_layout.extent[2] : 0};
+  }
+};
+
+template <int Taps, class T>
+void interpolate(const GridPair& grids, T factor, const Vector<T>& coarse, Vector<T>& fine,
+                 Update update) {
+  require_alike("prolongation", grids.fine, fine);
+  require_alike("prolongation", grids.coarse, coarse);
+  detail::Sites sites(fine.layout());
+  if (grids.coarsens[2]) sites.width = (sites.width + 1) / 2;
+  grids.visit([&](auto outer, auto inner) {
+    using Kernel = ProlongationKernel<T, Taps, decltype(outer)::value, decltype(inner)::value>;
+    detail::for_each_point<detail::Tail::padded>(fine.context(), "terrace::transfer::prolong", sites,
+                                                 Kernel{{},
+                                                        {grids, 0},
+                                                        {grids, 1},
+                                                        {grids, 2},
+                                                        grids.coarsens[1] ? 1 : 0,
+                                                        fine.layout(),
+                                                        coarse.layout(),
+                                                        coarse.data(),
+                                                        fine.data(),
+                                                        factor,
+                                                        update == Update::add});
+  });
+}
+
+}  // namespace
+
+template <class T>
+void prolong(const GridPair& grids, const Vector<T>& coarse, Vector<T>& fine, Update update) {
+  interpolate<2>(grids, T{1}, coarse, fine, update);
+}
+
+void interpolate_cubic(const GridPair& grids, double factor, const Vector<double>& coarse,
+                       Vector<double>& fine, Update update) {
+  // It reads further than one plane away, so nothing that writes `coarse` may share its pass.
+  fine.context().flush();
+  interpolate<4>(grids, factor, coarse, fine, update);
+  fine.context().flush();
+}
+
+template void prolong(const GridPair&, const Vector<float>&, Vector<float>&, Update);
+template void prolong(const GridPair&, const Vector<double>&, Vector<double>&, Update);
+
+}  // namespace terrace

@@ -1,0 +1,95 @@
+#include <terrace/kernels/grid/smoother.hpp>
+#include <terrace/kernels/vector_ops.hpp>
+#include <utility>
+
+namespace terrace {
+namespace {
+
+bool is_multicolour(SmootherKind kind) {
+  return kind == SmootherKind::gauss_seidel || kind == SmootherKind::sor ||
+         kind == SmootherKind::ssor;
+}
+
+// The modes of a Laplacian that a coarser grid cannot see fill [1 / (2 d), 1] of its spectrum.
+double oscillatory_fraction(const Grid& grid) { return 0.5 / grid.dimension(); }
+
+// The three-term recurrence of the polynomial that is smallest on [lowest, highest].
+class ChebyshevSteps {
+ public:
+  ChebyshevSteps(double lowest, double highest)
+      : centre_((highest + lowest) / 2), radius_((highest - lowest) / 2) {}
+
+  SimultaneousStep next() {
+    const double previous = ratio_;
+    if (previous == 0) {
+      ratio_ = radius_ / centre_;
+      return {0, 1 / centre_, 0};
+    }
+    ratio_ = 1 / (2 * centre_ / radius_ - previous);
+    return {0, 2 * ratio_ / radius_, ratio_ * previous};
+  }
+
+ private:
+  double centre_, radius_, ratio_ = 0;
+};
+
+}  // namespace
+
+template <class T>
+double sor_weight(const Stencil<T>& a) {
+  if (getenv("W")) return atof(getenv("W"));
+  constexpr double kByDimension[] = {1.0, 1.15, 1.25};
+  return a.shape() == StencilShape::box ? 1.0 : kByDimension[a.grid.dimension() - 1];
+}
+
+template <class T>
+Smoother<T>::Smoother(Stencil<T> a, SmootherKind kind, double weight)
+    : a_(std::move(a)), kind_(kind), weight_(weight) {
+  require(weight >= 0 && weight < 2, "a smoother's weight must lie in [0, 2), not ", weight);
+  require(weight == 0 || (kind != SmootherKind::gauss_seidel && kind != SmootherKind::chebyshev),
+          "the gauss-seidel and chebyshev smoothers take no weight");
+  if (is_multicolour(kind)) {
+    if (weight == 0) weight_ = kind == SmootherKind::sor ? sor_weight(a_) : 1.0;
+    return;
+  }
+  bounds_ = bounds(a_);
+  other_iterate_ = zeros_like<T>(a_);
+  if (weight == 0) {
+    weight_ = 2 / (1 + oscillatory_fraction(a_.grid));
+    if (kind == SmootherKind::jacobi) weight_ /= bounds_.scaled_norm;
+  }
+}
+
+template <class T>
+void Smoother<T>::smooth(const Vector<T>& b, Vector<T>& x, int sweeps, SweepOrder order) {
+  const Batch batch(a_.context());
+  if (!is_multicolour(kind_)) return smooth_simultaneously(b, x, sweeps);
+  const bool symmetric = kind_ == SmootherKind::ssor;
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    colour_sweep(a_, b, x, weight_, symmetric ? SweepOrder::forward : order);
+    if (symmetric) colour_sweep(a_, b, x, weight_, SweepOrder::backward);
+  }
+}
+
+template <class T>
+void Smoother<T>::smooth_simultaneously(const Vector<T>& b, Vector<T>& x, int sweeps) {
+  ChebyshevSteps chebyshev(oscillatory_fraction(a_.grid) * bounds_.scaled_norm,
+                           bounds_.scaled_norm);
+  Vector<T>* current = &x;
+  Vector<T>* next = &*other_iterate_;
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    SimultaneousStep step{0, weight_, 0};
+    if (kind_ == SmootherKind::richardson) step = {weight_ / bounds_.norm, 0, 0};
+    if (kind_ == SmootherKind::chebyshev) step = chebyshev.next();
+    simultaneous_sweep(a_, b, *current, step, *next);
+    std::swap(current, next);
+  }
+  if (current != &x) copy(*current, x);
+}
+
+template class Smoother<float>;
+template class Smoother<double>;
+template double sor_weight(const Stencil<float>&);
+template double sor_weight(const Stencil<double>&);
+
+}  // namespace terrace

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <terrace/kernels/grid/grid.hpp>
+#include <vector>
+
+namespace terrace {
+
+/// From a point to a neighbour, along the storage axes.
+using Offset = std::array<int, 3>;
+
+/// Which neighbours a point is linked to: those along the axes, or the diagonal ones too.
+enum class StencilShape { star, box };
+
+/// The forward half of a shape's offsets. The links along the axes come first, as in `star`.
+const std::vector<Offset>& forward_offsets(int dimension, StencilShape shape);
+
+/// A symmetric operator on a grid, held as links between neighbours:
+///
+///     (A u)_p = sum over neighbours q of link_pq (u_p - u_q)  +  shift_p u_p
+///
+/// with u = 0 on the boundary. Unlike a list of matrix entries this form keeps the row sums exact,
+/// which is what lets `float` represent the smooth modes of a large grid.
+template <class T>
+struct Stencil {
+  Grid grid;
+
+  /// Constant coefficients: one link weight per axis, and one shift. The link from an axis's last
+  /// point to the boundary is divided by the grid's `last_gap`.
+  std::array<double, 3> weights{};
+  double shift = 0;
+
+  /// Stored coefficients, in place of the constant ones: `links[m]` at p joins p to
+  /// p + `forward_offsets[m]`. Links to the boundary behind a point are part of its shift.
+  std::vector<Vector<T>> links{};
+
+  /// A shift per point. Stored links need one; with constant coefficients it adds to `shift`.
+  std::optional<Vector<T>> shifts{};
+
+  /// Stored coefficients, all zero.
+  static Stencil stored(const Grid& grid, StencilShape shape);
+
+  bool is_stored() const { return !links.empty(); }
+  StencilShape shape() const {
+    return static_cast<int>(links.size()) > grid.dimension() ? StencilShape::box
+                                                             : StencilShape::star;
+  }
+  const Context& context() const { return grid.context(); }
+  const Layout& layout() const { return grid.layout(); }
+};
+
+/// -diffusion * Laplacian + reaction, by second-order finite differences.
+Stencil<double> laplacian(const Grid& grid, double diffusion = 1, double reaction = 0);
+
+/// The constant part of `fine` discretized on a coarsening of its grid, scaled to match P^T A P.
+Stencil<double> rediscretized(const Stencil<double>& fine, const Grid& coarse);
+
+/// `factor` times a stencil, in new storage of another precision.
+template <class Out>
+Stencil<Out> scaled(const Stencil<double>& stencil, double factor);
+
+/// sum = a + factor * b. `a` and `sum` are stored, may be the same, and hold b's shape.
+template <class T>
+void add(const Stencil<T>& a, double factor, const Stencil<T>& b, Stencil<T>& sum);
+
+}  // namespace terrace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <terrace/kernels/grid/stencil.hpp>
+
+namespace terrace {
+
+/// y = A x
+template <class T>
+void apply(const Stencil<T>& a, const Vector<T>& x, Vector<T>& y);
+
+/// r = b - A x
+template <class T>
+void residual(const Stencil<T>& a, const Vector<T>& b, const Vector<T>& x, Vector<T>& r);
+
+/// r = factor (b - A x), computed in double and then rounded. Returns r·r before the rounding.
+template <class Out>
+double scaled_residual(const Stencil<double>& a, const Vector<double>& b, const Vector<double>& x,
+                       double factor, Vector<Out>& r);
+
+}  // namespace terrace

@@ -1,0 +1,41 @@
+#include <algorithm>
+#include <ostream>
+#include <terrace/kernels/error.hpp>
+#include <terrace/kernels/layout.hpp>
+
+namespace terrace {
+
+Layout Layout::flat(Index size) {
+  require(size >= 0 && size <= kMaxExtent, "a flat vector holds 0 to ", kMaxExtent,
+          " entries, not ", size);
+  return {{1, 1, static_cast<int>(size)}, {0, 0}, 0, size};
+}
+
+Layout Layout::ghosted(int dimension, const int (&extent)[3]) {
+  // Transfers walk two chunks of a fine row at once. The extra chunk holds the ghosts, and makes
+  // the pitch an odd number of cache lines, so that neighbouring rows do not evict each other.
+  const Index chunk_pair = Index{2} * kLanes;
+  const Index pitch = round_up(extent[2], chunk_pair) + kLanes;
+  const Index ghost_row = dimension == 3 ? pitch : 0;
+  const Index plane = pitch * extent[1] + 2 * ghost_row;
+  const Index ghost_plane = dimension >= 2 ? plane : 0;
+  const Index origin = kLanes + ghost_plane + ghost_row;
+  return {{extent[0], extent[1], extent[2]},
+          {plane, pitch},
+          origin,
+          origin + plane * extent[0] + ghost_plane + ghost_row + chunk_pair};
+}
+
+bool operator==(const Layout& a, const Layout& b) {
+  return std::equal(a.extent, a.extent + 3, b.extent) && a.origin == b.origin &&
+         a.storage == b.storage;
+}
+
+std::ostream& operator<<(std::ostream& out, const Layout& layout) {
+  out << layout.size() << " entries";
+  if (layout.origin == 0) return out << " (flat)";
+  return out << " (stored as " << layout.extent[0] << " x " << layout.extent[1] << " x "
+             << layout.extent[2] << ")";
+}
+
+}  // namespace terrace

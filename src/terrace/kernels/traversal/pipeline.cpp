@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <terrace/kernels/traversal/pipeline.hpp>
+
+namespace terrace::detail {
+namespace {
+
+constexpr int kMaxStages = 32;
+// Below this many point updates, waking the threads costs more than it saves.
+constexpr Index kMinParallelWork = 40000;
+// A wavefront's tiles are large enough to hide the call, and small enough to stay in cache.
+constexpr Index kMinTilePoints = 2048;
+const Index kMaxTilePoints = getenv("TP") ? atoi(getenv("TP")) : 16384;
+
+int split(Index count, int task, int tasks) { return static_cast<int>(count * task / tasks); }
+
+template <class Work>
+void run_tasks(const Context& context, const char* label, int tasks, const Work& work) {
+  if (tasks == 1) {
+    work(0);
+  } else if constexpr (kRunsOnHost) {
+    Kokkos::parallel_for(
+        label, Kokkos::RangePolicy<ExecutionSpace>(context.space(), 0, tasks).set_chunk_size(1),
+        work);
+    context.space().fence();
+  }
+}
+
+}  // namespace
+
+Pipeline::Pipeline(int threads)
+    : threads_(threads),
+      copies_(kMaxStages),
+      partials_(static_cast<std::size_t>(threads) * kMaxStages) {
+  stages_.reserve(kMaxStages);
+}
+
+void Pipeline::close_batch(const Context& context) {
+  if (--open_batches_ == 0) flush(context);
+}
+
+void Pipeline::make_room(const Context& context, const Layout& layout) {
+  if (stages_.size() == kMaxStages || !(layout == layout_)) flush(context);
+  layout_ = layout;
+}
+
+void Pipeline::run_stage(int stage, int task, Tile tile) {
+  for (int axis = 0; axis < 2; ++axis) {
+    tile.begin[axis] = std::max(tile.begin[axis], 0);
+    tile.end[axis] = std::min(tile.end[axis], layout_.extent[axis]);
+    if (tile.begin[axis] >= tile.end[axis]) return;
+  }
+  stages_[stage].run(stages_[stage].kernel, tile, partials_[task * kMaxStages + stage].values);
+}
+
+// Splits the slowest axis that gives every task work, or else the longest.
+void Pipeline::run_share(int stage, int task, int tasks) {
+  const int width = stages_[stage].width;
+  Tile tile{{0, 0, 0}, {layout_.extent[0], layout_.extent[1], width}};
+  if (layout_.extent[0] >= 4 * tasks || layout_.extent[0] >= width / kLanes) {
+    tile.begin[0] = split(layout_.extent[0], task, tasks);
+    tile.end[0] = split(layout_.extent[0], task + 1, tasks);
+  } else {
+    const Index chunks = round_up(width, kLanes) / kLanes;
+    tile.begin[2] = split(chunks, task, tasks) * kLanes;
+    tile.end[2] = std::min(width, split(chunks, task + 1, tasks) * kLanes);
+  }
+  run_stage(stage, task, tile);
+}
+
+// Stage s covers planes [low + s * narrowing, high - s * narrowing), s planes and rows behind
+// stage 0: what it reads is then ready, and what it overwrites is no longer needed.
+void Pipeline::run_wavefront(int first, int count, int task, int low, int high, int narrowing) {
+  const int rows = layout_.extent[1];
+  const Index plane_points = Index{rows} * layout_.extent[2];
+  const int planes_per_tile = static_cast<int>(std::max<Index>(1, kMinTilePoints / plane_points));
+  const int bands = static_cast<int>(std::clamp<Index>(plane_points / kMaxTilePoints, 1, rows));
+  const int last_front = std::max(high, high + (1 - narrowing) * count);
+  for (int band = 0; band < bands; ++band) {
+    const int first_row = split(rows, band, bands);
+    const int end_row = band + 1 < bands ? split(rows, band + 1, bands) : rows + count;
+    for (int front = low; front < last_front; front += planes_per_tile) {
+      for (int s = 0; s < count; ++s) {
+        run_stage(first + s, task,
+                  {{std::max(front - s, low + s * narrowing), first_row - s, 0},
+                   {std::min(front + planes_per_tile - s, high - s * narrowing), end_row - s,
+                    stages_[first + s].width}});
+      }
+    }
+  }
+}
+
+// Each task runs a trapezoid of its slab that needs nothing from the others, and then the wedge left
+// between two slabs. No point is computed twice.
+void Pipeline::run_group(const Context& context, int first, int count, int tasks) {
+  const char* label = stages_[first].label;
+  if (count == 1) {
+    run_tasks(context, label, tasks, [&](int task) { run_share(first, task, tasks); });
+    return;
+  }
+  const int planes = layout_.extent[0];
+  run_tasks(context, "terrace::pipeline::slabs", tasks, [&](int task) {
+    run_wavefront(first, count, task, split(planes, task, tasks), split(planes, task + 1, tasks), 1);
+  });
+  run_tasks(context, "terrace::pipeline::wedges", tasks, [&](int task) {
+    const int seam = split(planes, task, tasks);
+    run_wavefront(first, count, task, seam, seam, -1);
+    if (task == 0) run_wavefront(first, count, task, planes, planes, -1);
+  });
+}
+
+void Pipeline::collect_results(const Context& context, int tasks) {
+  for (std::size_t s = 0; s < stages_.size(); ++s) {
+    const Stage& stage = stages_[s];
+    if (stage.result_count == 0) continue;
+    for (int n = 0; n < stage.result_count; ++n) {
+      double total = neutral(stage.reduction);
+      for (Index task = 0; task < tasks; ++task) {
+        total = merge(stage.reduction, total, partials_[task * kMaxStages + s].values[n]);
+      }
+      stage.results[n] = total;
+    }
+    context.combine(stage.reduction, stage.results, stage.result_count);
+  }
+}
+
+void Pipeline::flush(const Context& context) {
+  const int count = static_cast<int>(stages_.size());
+  if (count == 0) return;
+  const bool tiny = layout_.size() * count < kMinParallelWork;
+  const int tasks = tiny ? 1 : threads_;
+  for (int task = 0; task < tasks; ++task) {
+    for (int s = 0; s < count; ++s) {
+      std::fill_n(partials_[task * kMaxStages + s].values, stages_[s].result_count,
+                  neutral(stages_[s].reduction));
+    }
+  }
+  // Wedges must not meet, so thin slabs take fewer stages at a time.
+  const int depth = tiny ? 1 : std::max(1, layout_.extent[0] / (2 * tasks));
+  try {
+    for (int first = 0; first < count; first += depth) {
+      run_group(context, first, std::min(depth, count - first), tasks);
+    }
+    collect_results(context, tasks);
+  } catch (...) {
+    discard();
+    throw;
+  }
+  discard();
+}
+
+}  // namespace terrace::detail

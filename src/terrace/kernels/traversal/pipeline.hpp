@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <terrace/kernels/context.hpp>
+#include <terrace/kernels/layout.hpp>
+#include <type_traits>
+#include <vector>
+
+namespace terrace::detail {
+
+inline constexpr int kMaxSums = 8;
+
+/// Half-open ranges of planes, rows and columns.
+struct Tile {
+  int begin[3];
+  int end[3];
+};
+
+/// One kernel, with its type erased. It may touch points at most one plane and one row away.
+struct Stage {
+  const char* label;
+  void (*run)(const void* kernel, const Tile& tile, double* partial);
+  const void* kernel;
+  int width;
+  Reduction reduction = Reduction::sum;
+  int result_count = 0;
+  double* results = nullptr;
+};
+
+/// Runs CPU kernels on the threads. Inside a Batch it collects kernels on one grid and runs them as
+/// a wavefront, each one plane behind the last, so that data is read from memory once.
+class Pipeline {
+ public:
+  explicit Pipeline(int threads);
+
+  template <class Kernel>
+  void submit(const Context& context, const Layout& layout, Stage stage, const Kernel& kernel) {
+    make_room(context, layout);
+    if constexpr (std::is_trivially_copyable_v<Kernel> && sizeof(Kernel) <= sizeof(KernelCopy)) {
+      if (open_batches_ > 0) {
+        stage.kernel = new (&copies_[stages_.size()]) Kernel(kernel);
+        stages_.push_back(stage);
+        return;
+      }
+    }
+    stage.kernel = &kernel;
+    stages_.push_back(stage);
+    flush(context);
+  }
+
+  void flush(const Context& context);
+  void discard() { stages_.clear(); }
+  void open_batch() { ++open_batches_; }
+  void close_batch(const Context& context);
+
+ private:
+  struct alignas(64) KernelCopy {
+    std::byte bytes[768];
+  };
+  struct alignas(64) Partial {
+    double values[kMaxSums];
+  };
+
+  void make_room(const Context& context, const Layout& layout);
+  void run_stage(int stage, int task, Tile tile);
+  void run_share(int stage, int task, int tasks);
+  void run_wavefront(int first, int count, int task, int low, int high, int narrowing);
+  void run_group(const Context& context, int first, int count, int tasks);
+  void collect_results(const Context& context, int tasks);
+
+  int threads_;
+  int open_batches_ = 0;
+  Layout layout_;
+  std::vector<Stage> stages_;
+  std::vector<KernelCopy> copies_;
+  std::vector<Partial> partials_;
+};
+
+/// The value that leaves a reduction unchanged.
+KOKKOS_INLINE_FUNCTION constexpr double neutral(Reduction reduction) {
+  return reduction == Reduction::sum ? 0.0 : -1.7976931348623157e308;
+}
+
+/// A maximum keeps a NaN, as a sum does.
+KOKKOS_INLINE_FUNCTION constexpr double merge(Reduction reduction, double a, double b) {
+  if (reduction == Reduction::sum) return a + b;
+  return b > a || b != b ? b : a;
+}
+
+}  // namespace terrace::detail

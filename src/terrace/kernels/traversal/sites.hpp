@@ -1,0 +1,60 @@
+#pragma once
+
+#include <terrace/kernels/layout.hpp>
+#include <terrace/kernels/portability.hpp>
+
+namespace terrace::detail {
+
+/// The point that a kernel is asked to work on.
+struct Point {
+  int i, j, k;
+  Index index;  ///< Offset from the first owned entry.
+  bool inside;  ///< False in the padding that completes a row's last chunk.
+
+  /// Writes a result, keeping the padding zero.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void store(T* field, T value) const {
+    field[index] = inside ? value : T(0);
+  }
+};
+
+/// The points of a launch: planes and rows `first + n * step` of a layout, and `width` columns.
+struct Sites {
+  Layout layout;
+  int width;
+  int first[2] = {0, 0};
+  int step[2] = {1, 1};  ///< 1 or 2
+
+  Sites(const Layout& layout) : layout(layout), width(layout.extent[2]) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION Index row_start(int i, int j) const {
+    return i * layout.stride[0] + j * layout.stride[1];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION int count(int axis) const {
+    return (layout.extent[axis] - first[axis] + step[axis] - 1) / step[axis];
+  }
+};
+
+/// Whether a kernel may be called past the end of a row, which spares the CPU a scalar remainder.
+/// Only kernels on ghosted layouts that write through Point::store may.
+enum class Tail { exact, padded };
+
+template <int N>
+struct Sums {
+  double values[N];
+  KOKKOS_FORCEINLINE_FUNCTION double operator[](int n) const { return values[n]; }
+};
+
+/// A kernel that derives from this has `at_row(i, j)`, which returns the kernel for one row.
+struct RowFactory {};
+
+template <class Kernel>
+KOKKOS_FORCEINLINE_FUNCTION decltype(auto) kernel_at_row(const Kernel& kernel, int i, int j) {
+  if constexpr (std::is_base_of_v<RowFactory, Kernel>) {
+    return kernel.at_row(i, j);
+  } else {
+    return kernel;
+  }
+}
+
+}  // namespace terrace::detail

@@ -1,0 +1,45 @@
+#include <string>
+#include <terrace/kernels/memory.hpp>
+#include <terrace/kernels/traversal/launch.hpp>
+#include <terrace/kernels/vector.hpp>
+#include <utility>
+
+namespace terrace {
+namespace {
+
+// Each thread touches first the pages it will work on, which places them on its NUMA node.
+template <class T>
+void zero_rows(const Context& context, T* data, Index rows, Index row_length) {
+  const Layout block{{static_cast<int>(rows), 1, static_cast<int>(row_length)}, {row_length, 0}};
+  detail::for_each_point<detail::Tail::exact>(
+      context, "terrace::vector::first_touch", block,
+      KOKKOS_LAMBDA(detail::Point p) { data[p.index] = 0; });
+}
+
+}  // namespace
+
+template <class T>
+Vector<T>::Vector(Context context, const Layout& layout)
+    : context_(std::move(context)), layout_(layout) {
+  const Index count = layout.storage;
+  require_memory(static_cast<double>(count) * sizeof(T), "a vector");
+  view_ = View(Kokkos::view_alloc(context_.space(), Kokkos::WithoutInitializing,
+                                  std::string("terrace::vector")),
+               count);
+  advise_large_pages(view_.data(), count * sizeof(T));
+  constexpr Index kRow = 4096;
+  zero_rows(context_, view_.data(), count / kRow, kRow);
+  zero_rows(context_, view_.data() + count / kRow * kRow, 1, count % kRow);
+  context_.flush();
+}
+
+template <class T>
+Vector<T>::Vector(Context context, View view)
+    : context_(std::move(context)),
+      layout_(Layout::flat(static_cast<Index>(view.extent(0)))),
+      view_(std::move(view)) {}
+
+template class Vector<float>;
+template class Vector<double>;
+
+}  // namespace terrace

@@ -1,0 +1,219 @@
+#include <algorithm>
+#include <cmath>
+#include <terrace/hierarchy/geometric_hierarchy.hpp>
+#include <terrace/solvers/linear/conjugate_directions.hpp>
+#include <terrace/solvers/linear/full_multigrid.hpp>
+#include <terrace/solvers/linear/multigrid.hpp>
+#include <utility>
+
+namespace terrace {
+namespace {
+
+bool uses_cg(const MultigridOptions& options, const LinearHierarchy::Traits& traits) {
+  return options.krylov ? *options.krylov == Krylov::cg : traits.needs_krylov;
+}
+
+// Alone, cycles smooth only on the way up: the next cycle's way down then starts from a smooth
+// error, and each level takes one pass over memory. Under CG they are symmetric.
+CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::Traits& traits) {
+  const bool cg = uses_cg(options, traits);
+  const int half = (traits.sweeps + 1) / 2;
+  const int pre = options.pre_sweeps.value_or(cg ? options.post_sweeps.value_or(half) : 0);
+  const int post = options.post_sweeps.value_or(pre > 0 ? pre : traits.sweeps);
+  require(pre + post > 0, "a cycle needs at least one sweep: raise pre-sweeps or post-sweeps");
+  return {options.cycle == CycleKind::fmg ? CycleKind::v : options.cycle, pre, post,
+          cg && pre == post ? SweepOrder::backward : SweepOrder::forward};
+}
+
+// The true residual, held multiplied by a factor that brings it near 1, whatever the problem's units.
+template <class T>
+class ScaledResidual {
+ public:
+  ScaledResidual(const LinearHierarchy& hierarchy, const Vector<double>& b, const Vector<double>& x,
+                 Vector<T>& storage, double expected_norm)
+      : hierarchy_(hierarchy), b_(b), x_(x), storage_(storage), norm_(expected_norm) {
+    update();
+  }
+
+  void update() {
+    for (int attempt = 0; attempt < 2; ++attempt) {
+      const double expected = norm_;
+      factor_ = 1 / std::clamp(expected, 1e-300, 1e300);
+      norm_ = std::sqrt(hierarchy_.scaled_residual(0, b_, x_, factor_, storage_)) / factor_;
+      const bool out_of_range = norm_ > 1e10 * expected || (norm_ > 0 && norm_ < 1e-10 * expected);
+      if (!out_of_range) break;
+    }
+  }
+
+  double norm() const { return norm_; }
+  double factor() const { return factor_; }
+
+ private:
+  const LinearHierarchy& hierarchy_;
+  const Vector<double>& b_;
+  const Vector<double>& x_;
+  Vector<T>& storage_;
+  double norm_;
+  double factor_ = 1;
+};
+
+// Counts iterations since the residual last fell below its best by a clear margin.
+class StallCounter {
+ public:
+  explicit StallCounter(double norm) : best_(norm) {}
+
+  int update(double norm) {
+    if (norm >= 0.9 * best_) return ++idle_;
+    best_ = norm;
+    return idle_ = 0;
+  }
+  double best() const { return best_; }
+
+ private:
+  double best_;
+  int idle_ = 0;
+};
+
+}  // namespace
+
+class Multigrid::Implementation {
+ public:
+  Implementation(std::shared_ptr<const LinearHierarchy> hierarchy, const MultigridOptions& options)
+      : hierarchy_(std::move(hierarchy)),
+        options_(options),
+        traits_(hierarchy_->traits()),
+        shape_(cycle_shape(options, traits_)) {
+    if (options.precision == CyclePrecision::mixed && traits_.fits_float) {
+      float_cycle_.emplace(
+          *hierarchy_, hierarchy_->float_levels(options.smoother, options.weight.value_or(0)), shape_);
+    } else {
+      double_cycle();
+    }
+    if (options.cycle == CycleKind::fmg && hierarchy_->levels() > 1) full_.emplace(*hierarchy_);
+    if (uses_cg(options, traits_)) directions_.emplace(context(), layout());
+    for (int level = 0; level < hierarchy_->levels(); ++level) {
+      levels_.push_back({hierarchy_->name(level), hierarchy_->layout(level).size()});
+    }
+    context().fence();
+  }
+
+  const Context& context() const { return hierarchy_->context(); }
+  const Layout& layout() const { return hierarchy_->layout(0); }
+
+  Report solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping,
+               double setup_seconds) {
+    require_alike("solve", *this, b, x);
+    require_distinct("solve", b, x);
+    Progress progress(stopping, "residual", levels_);
+    const double b_norm = norm(b);
+    progress.set_reference(b_norm);
+    if (b_norm == 0) fill(x, 0);
+    if (b_norm == 0 || !std::isfinite(b_norm)) {
+      progress.record(b_norm);
+    } else if (!float_cycle_) {
+      iterate(double_cycle(), b, x, b_norm, true, progress);
+    } else if (iterate(*float_cycle_, b, x, b_norm, true, progress) == Outcome::needs_double) {
+      iterate(double_cycle(), b, x, b_norm, false, progress);
+    }
+    context().fence();
+    return progress.finish(setup_seconds);
+  }
+
+ private:
+  enum class Outcome { ended, needs_double };
+
+  Cycle<double>& double_cycle() {
+    if (double_cycle_) return *double_cycle_;
+    return double_cycle_.emplace(
+        *hierarchy_, hierarchy_->double_levels(options_.smoother, options_.weight.value_or(0)),
+        shape_);
+  }
+
+  template <class T>
+  Outcome iterate(Cycle<T>& cycle, const Vector<double>& b, Vector<double>& x, double b_norm,
+                  bool is_start, Progress& progress) {
+    ScaledResidual<T> residual(*hierarchy_, b, x, cycle.input(0), b_norm);
+    if (is_start && !progress.record(residual.norm())) return Outcome::ended;
+    StallCounter stall(residual.norm());
+    if (is_start && full_) {
+      full_->correct(cycle, 1 / residual.factor(), x, progress);
+      residual.update();
+    }
+    if (directions_) directions_->restart();
+
+    while (true) {
+      const bool positive = step(cycle, residual, x, progress);
+      if (!progress.record(residual.norm())) return Outcome::ended;
+      const int idle = stall.update(residual.norm());
+      if (idle >= 2 && residual.norm() <= rounding_error(x)) {
+        progress.stop_at_rounding_limit();
+        return Outcome::ended;
+      }
+      if (idle >= 3 && std::is_same_v<T, float>) return Outcome::needs_double;
+      if (!positive || (idle >= 3 && residual.norm() > 1e10 * stall.best())) {
+        progress.stop(Status::diverged,
+                      "the iteration diverges: the operator is not positive definite, or the "
+                      "smoother's weight is too large");
+        return Outcome::ended;
+      }
+    }
+  }
+
+  // One cycle, its update of x and the new residual. Returns false on negative curvature.
+  template <class T>
+  bool step(Cycle<T>& cycle, ScaledResidual<T>& residual, Vector<double>& x, Progress& progress) {
+    const Batch batch(context());
+    const Vector<T>& correction = cycle.run(0, progress);
+    if (directions_) {
+      const auto length = directions_->advance(
+          cycle.input(0), correction,
+          [&](const Vector<double>& v, Vector<double>& product) { hierarchy_->apply(v, product); });
+      if (!length) return false;
+      add(*length / residual.factor(), directions_->direction(), 1.0, x, x);
+    } else {
+      add(cycle.scale() / residual.factor(), correction, 1.0, x, x);
+    }
+    residual.update();
+    return true;
+  }
+
+  // The residual that rounding x to double can cause.
+  double rounding_error(const Vector<double>& x) const {
+    return std::numeric_limits<double>::epsilon() * traits_.norm_bound * norm(x);
+  }
+
+  std::shared_ptr<const LinearHierarchy> hierarchy_;
+  MultigridOptions options_;
+  LinearHierarchy::Traits traits_;
+  CycleShape shape_;
+  std::optional<Cycle<float>> float_cycle_;
+  std::optional<Cycle<double>> double_cycle_;
+  std::optional<FullMultigrid> full_;
+  std::optional<ConjugateDirections> directions_;
+  std::vector<LevelReport> levels_;
+};
+
+Multigrid::Multigrid(const Stencil<double>& a, const MultigridOptions& options) {
+  const Stopwatch watch;
+  *this = Multigrid(geometric_hierarchy(a), options);
+  setup_seconds_ = watch.seconds();
+}
+
+Multigrid::Multigrid(std::shared_ptr<const LinearHierarchy> hierarchy,
+                     const MultigridOptions& options) {
+  const Stopwatch watch;
+  validate(options);
+  require(hierarchy != nullptr, "Multigrid needs a hierarchy");
+  implementation_ = std::make_unique<Implementation>(std::move(hierarchy), options);
+  setup_seconds_ = watch.seconds();
+}
+
+Multigrid::Multigrid(Multigrid&&) noexcept = default;
+Multigrid& Multigrid::operator=(Multigrid&&) noexcept = default;
+Multigrid::~Multigrid() = default;
+
+Report Multigrid::solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping) {
+  return implementation_->solve(b, x, stopping, setup_seconds_);
+}
+
+}  // namespace terrace

@@ -1,0 +1,70 @@
+#include <cmath>
+#include <terrace/kernels/vector_ops.hpp>
+#include <terrace/solvers/nonlinear/coarse_model.hpp>
+#include <utility>
+
+namespace terrace {
+
+CoarseModel::CoarseModel(Coarsening coarsening, CoarseModelKind kind)
+    : kind_(kind),
+      transfer_(std::move(coarsening.transfer)),
+      coarse_(std::move(coarsening.objective)),
+      origin_(zeros_like(*coarse_)),
+      linear_(zeros_like(*coarse_)) {
+  if (kind != CoarseModelKind::first_order) {
+    quadratic_.emplace(QuadraticTerm{zeros_like(origin_), zeros_like(origin_)});
+  }
+}
+
+Evaluation CoarseModel::anchor(const Vector<double>& fine_x, Objective& fine,
+                               const Vector<double>& gradient) {
+  if (quadratic_) transfer_->coarsen(fine.hessian(fine_x), quadratic_->matrix);
+  if (kind_ == CoarseModelKind::galerkin) {
+    copy(gradient, linear_);
+    return {};
+  }
+
+  transfer_->restrict_state(fine_x, origin_);
+  const Evaluation own = coarse_->evaluate(origin_, origin_, linear_);
+  if (!is_finite(own)) return {NAN};
+  if (quadratic_) quadratic_->matrix->add(-1, coarse_->hessian(origin_), quadratic_->matrix);
+  const Batch batch(context());
+  add(1.0, gradient, -1.0, linear_, linear_);
+  const double linear_value = dot(linear_, origin_);
+  return {own.value + linear_value, own.magnitude + std::abs(linear_value)};
+}
+
+double CoarseModel::value_and_gradient(const Vector<double>& y, Vector<double>& gradient) {
+  return evaluate(y, y, gradient).value;
+}
+
+Evaluation CoarseModel::evaluate(const Vector<double>& y, const Vector<double>& previous,
+                                 Vector<double>& gradient) {
+  Evaluation own;
+  if (kind_ == CoarseModelKind::galerkin) {
+    fill(gradient, 0);
+  } else {
+    own = coarse_->evaluate(y, previous, gradient);
+  }
+  if (quadratic_) {
+    add(1.0, y, -1.0, origin_, quadratic_->offset);
+    quadratic_->matrix->apply(quadratic_->offset, quadratic_->product);
+    const Evaluation twice = add_linear_term(1, quadratic_->product, quadratic_->offset,
+                                             quadratic_->offset, gradient);
+    own.value += twice.value / 2;
+    own.magnitude += twice.magnitude / 2;
+  }
+  Evaluation total = add_linear_term(1, linear_, y, previous, gradient);
+  total.value += own.value;
+  total.magnitude += own.magnitude;
+  return total;
+}
+
+const Hessian& CoarseModel::hessian(const Vector<double>& y) {
+  if (!quadratic_) return coarse_->hessian(y);
+  if (kind_ == CoarseModelKind::galerkin) return *quadratic_->matrix;
+  quadratic_->matrix->add(1, coarse_->hessian(y), quadratic_->with_objective);
+  return *quadratic_->with_objective;
+}
+
+}  // namespace terrace

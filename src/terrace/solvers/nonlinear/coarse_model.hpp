@@ -1,0 +1,47 @@
+#pragma once
+
+#include <terrace/solvers/nonlinear/minimize_options.hpp>
+#include <terrace/solvers/nonlinear/objective.hpp>
+
+namespace terrace {
+
+/// What a coarse level minimizes: with s = y - origin,
+///
+///     m(y) = f(y) + linear·y + s·C s / 2
+///
+/// where the corrections make m coherent with the level above. First-order models have no C, and
+/// Galerkin models no f.
+class CoarseModel final : public Objective {
+ public:
+  CoarseModel(Coarsening coarsening, CoarseModelKind kind);
+
+  Transfer& transfer() { return *transfer_; }
+  const Vector<double>& origin() const { return origin_; }
+
+  /// Rebuilds the model around a fine point whose restricted gradient is `gradient`. Returns the
+  /// value and magnitude at the new origin, NaN if the coarse objective fails there.
+  Evaluation anchor(const Vector<double>& fine_x, Objective& fine, const Vector<double>& gradient);
+
+  const Context& context() const override { return coarse_->context(); }
+  const Layout& layout() const override { return coarse_->layout(); }
+  double value_and_gradient(const Vector<double>& y, Vector<double>& gradient) override;
+  Evaluation evaluate(const Vector<double>& y, const Vector<double>& previous,
+                      Vector<double>& gradient) override;
+  const Hessian& hessian(const Vector<double>& y) override;
+  std::optional<Coarsening> coarsen() const override { return coarse_->coarsen(); }
+  std::string name() const override { return coarse_->name(); }
+
+ private:
+  struct QuadraticTerm {
+    Vector<double> offset, product;
+    std::unique_ptr<Hessian> matrix{}, with_objective{};
+  };
+
+  CoarseModelKind kind_;
+  std::unique_ptr<Transfer> transfer_;
+  std::unique_ptr<Objective> coarse_;
+  Vector<double> origin_, linear_;
+  std::optional<QuadraticTerm> quadratic_;
+};
+
+}  // namespace terrace

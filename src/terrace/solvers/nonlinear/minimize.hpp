@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <terrace/solvers/nonlinear/minimize_options.hpp>
+#include <terrace/solvers/nonlinear/objective.hpp>
+#include <terrace/solvers/stopping.hpp>
+
+namespace terrace {
+
+class RecursionLevel;
+
+/// Finds a local minimum of an objective, which must outlive it. Construction builds the levels,
+/// which any number of solves share.
+class Minimizer {
+ public:
+  explicit Minimizer(Objective& objective, const MinimizeOptions& options = {});
+  Minimizer(Minimizer&&) noexcept;
+  Minimizer& operator=(Minimizer&&) noexcept;
+  ~Minimizer();
+
+  /// `x` holds the start, and then the last accepted iterate, even after an exception.
+  Report minimize(Vector<double>& x, const Stopping& stopping = {});
+
+ private:
+  Objective* objective_;
+  bool coarse_start_;
+  std::unique_ptr<RecursionLevel> finest_;
+  double setup_seconds_ = 0;
+};
+
+/// Sets up and minimizes once.
+Report minimize(Objective& objective, Vector<double>& x, const MinimizeOptions& options = {},
+                const Stopping& stopping = {});
+
+}  // namespace terrace

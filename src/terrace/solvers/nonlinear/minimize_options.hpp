@@ -1,0 +1,58 @@
+#pragma once
+
+#include <terrace/solvers/options.hpp>
+
+namespace terrace {
+
+enum class Method {
+  rmtr,  ///< recursive multilevel trust region
+  marc,  ///< multilevel adaptive cubic regularization
+  tr,    ///< trust region on one level
+  arc,   ///< adaptive cubic regularization on one level
+};
+
+/// How closely a coarse model matches the level above at the current point.
+enum class CoarseModelKind {
+  first_order,   ///< the coarse objective, corrected to have the restricted gradient
+  second_order,  ///< and also the Hessian P^T H P
+  galerkin,      ///< the quadratic with that gradient and Hessian
+};
+
+enum class Schedule {
+  v_cycle,  ///< A step is a coarse step improved by smoothing; each level takes one per visit.
+  free,     ///< As published: a coarse step or else a Krylov step; each level takes two per visit.
+};
+
+/// Fields that are not set follow the problem.
+struct MinimizeOptions {
+  Method method = Method::rmtr;
+  CoarseModelKind coarse_model = CoarseModelKind::first_order;
+  Schedule schedule = Schedule::v_cycle;
+  bool coarse_start = true;
+  std::optional<int> max_levels{};
+  int sweeps = 4;
+  double recursion_threshold = 0.1;
+  std::optional<double> initial_radius{};
+  std::optional<double> initial_cubic_weight{};
+  std::optional<double> subproblem_rtol{};
+
+  template <class Field>
+  void describe(const Field& field) {
+    const Range<double> positive{1e-300};
+    field("method", method, choices<Method>("rmtr", "marc", "tr", "arc"), "method");
+    field("coarse-model", coarse_model,
+          choices<CoarseModelKind>("first-order", "second-order", "galerkin"), "coarse model");
+    field("schedule", schedule, choices<Schedule>("v-cycle", "free"), "order of the steps");
+    field("coarse-start", coarse_start, choices<bool>("false", "true"),
+          "begin with a step solved on the coarse levels");
+    field("max-levels", max_levels, Range<int>{1}, "limit on the number of levels");
+    field("sweeps", sweeps, Range<int>{1, 100}, "smoothing sweeps per step");
+    field("recursion-threshold", recursion_threshold, Range<double>{1e-6, 1},
+          "the share of the gradient that a coarse level must see");
+    field("initial-radius", initial_radius, positive, "first radius of rmtr and tr");
+    field("initial-cubic-weight", initial_cubic_weight, positive, "first weight of marc and arc");
+    field("subproblem-rtol", subproblem_rtol, Range<double>{0, 1}, "tolerance of Krylov steps");
+  }
+};
+
+}  // namespace terrace

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <terrace/hierarchy/transfer.hpp>
+
+namespace terrace {
+
+class Objective;
+
+/// The next level of an objective. The coarse objective should approximate f(P y), up to terms that
+/// are constant or linear in y: the solver supplies those.
+struct Coarsening {
+  std::unique_ptr<Transfer> transfer;
+  std::unique_ptr<Objective> objective;
+};
+
+/// A smooth function to minimize.
+class Objective {
+ public:
+  virtual ~Objective() = default;
+
+  virtual const Context& context() const = 0;
+  virtual const Layout& layout() const = 0;
+
+  /// Returns the value and writes the gradient. Outside its domain it returns NaN or infinity.
+  virtual double value_and_gradient(const Vector<double>& x, Vector<double>& gradient) = 0;
+
+  /// The Hessian at x, which is always the point evaluated last. It is used until the next evaluation.
+  virtual const Hessian& hessian(const Vector<double>& x) = 0;
+
+  /// What solvers call: `value_and_gradient` and a few sums. Override it to take them in one pass.
+  virtual Evaluation evaluate(const Vector<double>& x, const Vector<double>& previous,
+                              Vector<double>& gradient);
+
+  /// The next coarser level, if there is one.
+  virtual std::optional<Coarsening> coarsen() const { return std::nullopt; }
+
+  /// A label for reports.
+  virtual std::string name() const { return std::to_string(layout().size()); }
+};
+
+/// f(after) - f(before) over a step with `initial_slope` = gradient(before)·step, for which a model
+/// predicted `expected_change`. Near a minimum the two values cancel to rounding noise, while the
+/// trapezoid rule on the slopes becomes exact.
+double value_change(const Evaluation& before, const Evaluation& after, double initial_slope,
+                    double expected_change);
+
+bool is_finite(const Evaluation& evaluation);
+
+}  // namespace terrace

@@ -1,0 +1,223 @@
+#include <algorithm>
+#include <cmath>
+#include <terrace/kernels/vector_ops.hpp>
+#include <terrace/solvers/nonlinear/recursion.hpp>
+#include <utility>
+
+namespace terrace {
+namespace {
+
+using Kind = StepOutcome::Kind;
+
+constexpr int kMaxRejectionsPerVisit = 8;
+// Where a coarser level can help, Krylov steps are kept short so that a step costs linear time.
+constexpr int kShortKrylov = 16;
+constexpr int kLongKrylov = 20000;
+
+bool wants_level(const MinimizeOptions& options, int depth) {
+  const bool multilevel = options.method == Method::rmtr || options.method == Method::marc;
+  return multilevel && depth < options.max_levels.value_or(depth + 1);
+}
+
+LineModel unit_line(const DirectionMeasures& direction) {
+  return {std::abs(direction.slope) / std::sqrt(direction.squared_length),
+          direction.curvature / direction.squared_length};
+}
+
+}  // namespace
+
+RecursionLevel::RecursionLevel(Objective& objective, const MinimizeOptions& options, int depth)
+    : objective_(objective),
+      options_(options),
+      depth_(depth),
+      control_(make_step_control(options)),
+      gradient_(zeros_like(objective)),
+      trial_(zeros_like(objective)) {
+  if (depth > 0) x_ = zeros_like(objective);
+  if (auto next = wants_level(options, depth + 1) ? objective.coarsen() : std::nullopt) {
+    require(next->transfer && next->objective, "a Coarsening needs a transfer and an objective");
+    coarse_model_ = std::make_unique<CoarseModel>(std::move(*next), options.coarse_model);
+    coarse_ = std::make_unique<RecursionLevel>(*coarse_model_, options, depth + 1);
+  }
+}
+
+std::vector<LevelReport> RecursionLevel::describe() const {
+  std::vector<LevelReport> levels;
+  for (const RecursionLevel* level = this; level != nullptr; level = level->coarse_.get()) {
+    levels.push_back({level->objective_.name(), level->gradient_.size()});
+  }
+  return levels;
+}
+
+void RecursionLevel::begin(const Vector<double>& x) {
+  control_ = make_step_control(options_);
+  current_ = objective_.evaluate(x, x, gradient_);
+  first_gradient_norm_ = current_.gradient_norm;
+  x_ = x;
+}
+
+void RecursionLevel::finish(Vector<double>& x) {
+  if (x_->data() != x.data()) {
+    copy(*x_, x);
+    trial_ = *x_;
+  }
+  x_.reset();
+}
+
+StepOutcome RecursionLevel::iterate(bool from_coarse_solution, double tolerance,
+                                    Progress& progress) {
+  const auto step = propose(from_coarse_solution, tolerance, progress);
+  if (!step) return {Kind::no_step};
+
+  add(1.0, *x_, -step->multiple, trial_, trial_);
+  const Evaluation trial = objective_.evaluate(trial_, *x_, gradient_);
+  const bool finite = is_finite(trial);
+  const double decrease = finite ? -value_change(current_, trial, -step->line.slope * step->length,
+                                                 -step->predicted_decrease)
+                                 : 0;
+  if (control_->judge(decrease / step->predicted_decrease, step->line, step->length)) {
+    std::swap(*x_, trial_);
+    current_ = trial;
+    return {Kind::accepted, step->length, decrease};
+  }
+  // Rejections are rare, so the gradient and Hessian are recomputed rather than kept twice.
+  current_ = objective_.evaluate(*x_, *x_, gradient_);
+  ++progress.level(depth_).rejected_steps;
+  return {finite ? Kind::rejected : Kind::outside_domain, step->length};
+}
+
+std::optional<RecursionLevel::Proposal> RecursionLevel::propose(bool from_coarse_solution,
+                                                                double tolerance,
+                                                                Progress& progress) {
+  LevelReport& counts = progress.level(depth_);
+  const bool cycling = coarse_ && options_.schedule == Schedule::v_cycle;
+  const auto coarse_decrease = descend(from_coarse_solution, tolerance, progress);
+  std::optional<Proposal> step;
+  if (coarse_decrease) {
+    // A step across the whole problem is too long for the Taylor model, so it is not smoothed.
+    if (cycling && !from_coarse_solution) {
+      step = smoothed_proposal(objective_.hessian(*x_), progress);
+    } else {
+      step = coarse_proposal(*coarse_decrease);
+    }
+    if (step) {
+      ++counts.recursive_steps;
+      return step;
+    }
+  }
+
+  ++counts.taylor_steps;
+  const Hessian& hessian = objective_.hessian(*x_);
+  if (cycling) {
+    fill(trial_, 0);
+    step = smoothed_proposal(hessian, progress);
+  }
+  return step ? step
+              : krylov_proposal(hessian, cycling ? kShortKrylov : kLongKrylov, tolerance, progress);
+}
+
+// Visits the next level if it sees enough of the gradient, and leaves its step's direction in
+// `trial_`. Returns the decrease of the coarse model.
+std::optional<double> RecursionLevel::descend(bool solve, double tolerance, Progress& progress) {
+  if (!coarse_) return std::nullopt;
+  Transfer& transfer = coarse_model_->transfer();
+  RecursionLevel& coarse = *coarse_;
+  transfer.restrict_gradient(gradient_, coarse.gradient_);
+  const double coarse_norm = norm(coarse.gradient_);
+  const double share = options_.recursion_threshold * transfer.norm();
+  if (!(coarse_norm >= share * current_.gradient_norm)) return std::nullopt;
+
+  double decrease = 0;
+  progress.visit_level(depth_ + 1, [&] {
+    coarse.current_ = coarse_model_->anchor(*x_, objective_, coarse.gradient_);
+    coarse.first_gradient_norm_ = coarse.current_.gradient_norm = coarse_norm;
+    if (!is_finite(coarse.current_)) return;
+    copy(coarse_model_->origin(), *coarse.x_);
+    coarse.control_->inherit(*control_, transfer.norm());
+    decrease = coarse.visit(solve, share * tolerance, progress);
+    add(1.0, coarse_model_->origin(), -1.0, *coarse.x_, coarse.trial_);
+  });
+  if (!(decrease > 0)) return std::nullopt;
+  solve ? transfer.interpolate(coarse.trial_, trial_) : transfer.prolong(coarse.trial_, trial_);
+  return decrease;
+}
+
+// A visit takes a fixed number of steps. To solve, it starts from the solution below and goes on
+// until the gradient is well under what that start left, which is the discretization error.
+double RecursionLevel::visit(bool solve, double tolerance, Progress& progress) {
+  constexpr int kMaxStepsToSolve = 5;
+  constexpr int kMaxStepsToSolveCoarsest = 30;
+  const double kReductionToSolve = getenv("RS") ? atof(getenv("RS")) : 0.1;
+  int steps_left = options_.schedule == Schedule::v_cycle ? 1 : 2;
+  if (solve) steps_left = coarse_ ? kMaxStepsToSolve : kMaxStepsToSolveCoarsest;
+  int rejections_left = kMaxRejectionsPerVisit;
+  double target = solve && !coarse_ ? std::max(tolerance, 1e-3 * first_gradient_norm_) : tolerance;
+  double decrease = 0;
+  for (bool first = true; steps_left > 0 && rejections_left > 0 && !control_->is_exhausted() &&
+                          current_.gradient_norm > target;
+       first = false) {
+    const StepOutcome outcome = iterate(solve && first, tolerance, progress);
+    if (outcome.kind == Kind::no_step) break;
+    decrease += outcome.decrease;
+    --(outcome.kind == Kind::accepted ? steps_left : rejections_left);
+    if (solve && first && coarse_) {
+      target = std::max(tolerance, kReductionToSolve * current_.gradient_norm);
+    }
+  }
+  return decrease;
+}
+
+std::optional<RecursionLevel::Proposal> RecursionLevel::coarse_proposal(
+    double coarse_decrease) const {
+  const auto [slope, square] = dots(gradient_, trial_, trial_);
+  if (!(slope > 0 && square > 0)) return std::nullopt;
+  // The parabola with this slope that falls by the coarse model's decrease.
+  const DirectionMeasures direction{slope, 2 * (slope - coarse_decrease), square};
+  return Proposal{1, std::sqrt(square), unit_line(direction), coarse_decrease};
+}
+
+// Global convergence needs a share of the decrease along the gradient, so a step without it is refused.
+std::optional<RecursionLevel::Proposal> RecursionLevel::smoothed_proposal(const Hessian& hessian,
+                                                                          Progress& progress) {
+  const auto direction = hessian.smooth(gradient_, trial_, options_.sweeps);
+  if (!direction) return std::nullopt;
+  progress.level(depth_).hessian_products += options_.sweeps + 1;
+  const auto step = best_along(*direction);
+  const double norm = current_.gradient_norm;
+  const LineModel steepest{norm, direction->gradient_curvature_bound / norm / norm};
+  const double cauchy_decrease = steepest.decrease(control_->best_length(steepest));
+  return step && step->predicted_decrease >= 0.1 * cauchy_decrease ? step : std::nullopt;
+}
+
+std::optional<RecursionLevel::Proposal> RecursionLevel::krylov_proposal(const Hessian& hessian,
+                                                                        int max_iterations,
+                                                                        double tolerance,
+                                                                        Progress& progress) {
+  if (!lanczos_) lanczos_.emplace(gradient_.context(), gradient_.layout());
+  const double norm = current_.gradient_norm;
+  // Tightening with the gradient makes Newton's convergence superlinear.
+  const double forcing = options_.subproblem_rtol.value_or(
+      std::clamp(norm / first_gradient_norm_, 1e-6, 0.01));
+  const LanczosStep::Limits limits{
+      std::max(forcing * norm, tolerance / 2),
+      static_cast<int>(std::min<Index>(max_iterations, 4 * gradient_.size()))};
+  const auto direction = lanczos_->solve(hessian, gradient_, norm, *control_, limits, trial_);
+  progress.level(depth_).hessian_products += lanczos_->products();
+  return best_along(direction);
+}
+
+std::optional<RecursionLevel::Proposal> RecursionLevel::best_along(
+    const DirectionMeasures& direction) {
+  const LineModel line = unit_line(direction);
+  if (!std::isfinite(line.slope) || !std::isfinite(line.curvature)) return std::nullopt;
+  const double direction_length = std::sqrt(direction.squared_length);
+  if (line.curvature <= 0 && !control_->has_limit()) {
+    control_->limit_to(line, std::max(direction_length, natural_length(line)));
+  }
+  const double length = control_->best_length(line);
+  const double decrease = line.decrease(length);
+  if (!(decrease > 0 && std::isfinite(decrease))) return std::nullopt;
+  return Proposal{std::copysign(length / direction_length, direction.slope), length, line, decrease};
+}
+
+}  // namespace terrace

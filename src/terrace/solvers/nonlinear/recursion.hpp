@@ -1,0 +1,76 @@
+#pragma once
+
+#include <terrace/solvers/nonlinear/coarse_model.hpp>
+#include <terrace/solvers/nonlinear/lanczos_step.hpp>
+#include <terrace/solvers/progress.hpp>
+
+namespace terrace {
+
+/// What one iteration did.
+struct StepOutcome {
+  enum class Kind {
+    accepted,
+    rejected,
+    outside_domain,  ///< rejected because the objective is not finite at the trial point
+    no_step,         ///< the model is not finite, or promises no decrease
+  };
+
+  Kind kind;
+  double length = 0;
+  double decrease = 0;
+};
+
+/// One level of the multilevel recursion, and through it all the coarser ones. It knows nothing of
+/// the method but its StepControl, and nothing of the problem but its Objective and Transfers.
+class RecursionLevel {
+ public:
+  RecursionLevel(Objective& objective, const MinimizeOptions& options, int depth = 0);
+
+  /// Names and sizes of this level and those below.
+  std::vector<LevelReport> describe() const;
+
+  /// Begins a solve on the finest level. Until `finish`, x is used as workspace too.
+  void begin(const Vector<double>& x);
+  void finish(Vector<double>& x);
+
+  /// Proposes a step, evaluates it, and accepts or rejects it. The first iteration of a solve may ask
+  /// for a step that is solved on the coarse levels, not just improved there.
+  StepOutcome iterate(bool from_coarse_solution, double tolerance, Progress& progress);
+
+  const Vector<double>& x() const { return *x_; }
+  const Evaluation& current() const { return current_; }
+
+ private:
+  /// The step is -multiple * `trial_`.
+  struct Proposal {
+    double multiple;
+    double length;
+    LineModel line;
+    double predicted_decrease;
+  };
+
+  std::optional<Proposal> propose(bool from_coarse_solution, double tolerance, Progress& progress);
+  std::optional<double> descend(bool solve, double tolerance, Progress& progress);
+  double visit(bool solve, double tolerance, Progress& progress);
+  std::optional<Proposal> coarse_proposal(double coarse_decrease) const;
+  std::optional<Proposal> smoothed_proposal(const Hessian& hessian, Progress& progress);
+  std::optional<Proposal> krylov_proposal(const Hessian& hessian, int max_iterations,
+                                          double tolerance, Progress& progress);
+  std::optional<Proposal> best_along(const DirectionMeasures& direction);
+
+  Objective& objective_;
+  MinimizeOptions options_;
+  int depth_;
+  std::unique_ptr<StepControl> control_;
+  std::optional<Vector<double>> x_;
+  Vector<double> gradient_;
+  /// Holds a step's direction and then its trial point; trades places with `x_` on acceptance.
+  Vector<double> trial_;
+  Evaluation current_;
+  double first_gradient_norm_ = 0;
+  std::optional<LanczosStep> lanczos_;
+  std::unique_ptr<CoarseModel> coarse_model_;
+  std::unique_ptr<RecursionLevel> coarse_;
+};
+
+}  // namespace terrace

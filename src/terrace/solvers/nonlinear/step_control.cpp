@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <cmath>
+#include <terrace/solvers/nonlinear/step_control.hpp>
+
+namespace terrace {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// Gratton, Sartenaer and Toint's rules.
+class TrustRegion final : public StepControl {
+ public:
+  explicit TrustRegion(double radius) : radius_(radius) {}
+
+  bool has_limit() const override { return radius_ < kInfinity; }
+  void limit_to(const LineModel& /*line*/, double length) override { radius_ = length; }
+  double allowed_length(double /*shift*/) const override { return radius_; }
+
+  double best_length(const LineModel& line) const override {
+    return line.curvature > 0 ? std::min(line.slope / line.curvature, radius_) : radius_;
+  }
+
+  bool judge(double ratio, const LineModel& /*line*/, double length) override {
+    if (ratio < 0.01) {
+      radius_ = std::min(radius_, length) / 4;
+      return false;
+    }
+    if (ratio >= 0.95) radius_ = std::max(radius_, 2 * length);
+    room_ -= length;
+    radius_ = std::min(radius_, room_);
+    return true;
+  }
+
+  void inherit(const StepControl& parent, double stretch) override {
+    radius_ = room_ = parent.allowed_length(0) / stretch;
+    least_room_ = std::isfinite(room_) ? room_ / 1000 : 0;
+  }
+  bool is_exhausted() const override { return room_ <= least_room_; }
+
+ private:
+  double radius_;
+  // The steps of a visit together stay inside the parent's region.
+  double room_ = kInfinity;
+  double least_room_ = 0;
+};
+
+// Adds weight |s|^3 / 3 to the model, with Calandra, Gratton, Riccietti and Vasseur's rules.
+class CubicRegularization final : public StepControl {
+ public:
+  explicit CubicRegularization(double weight) : weight_(weight) {}
+
+  bool has_limit() const override { return weight_ > 0; }
+  void limit_to(const LineModel& line, double length) override {
+    weight_ = (line.slope / length - std::min(line.curvature, line.slope / length / 2)) / length;
+  }
+  double allowed_length(double shift) const override {
+    return has_limit() ? shift / weight_ : kInfinity;
+  }
+
+  double best_length(const LineModel& line) const override {
+    const double root = std::hypot(line.curvature, 2 * std::sqrt(weight_) * std::sqrt(line.slope));
+    return line.curvature > 0 ? 2 * line.slope / (line.curvature + root)
+                              : (root - line.curvature) / (2 * weight_);
+  }
+
+  bool judge(double ratio, const LineModel& line, double length) override {
+    if (ratio >= 0.1) {
+      weight_ *= ratio >= 0.75 ? 0.5 : 0.85;
+      return true;
+    }
+    // Doubling a weight that is far too small would repeat the same step many times.
+    const double doubled = 2 * weight_;
+    limit_to(line, length / 2);
+    weight_ = std::max(weight_, doubled);
+    return false;
+  }
+
+  void inherit(const StepControl& parent, double stretch) override {
+    weight_ = stretch * stretch * stretch / parent.allowed_length(1);
+  }
+  bool is_exhausted() const override { return false; }
+
+ private:
+  double weight_;
+};
+
+}  // namespace
+
+std::unique_ptr<StepControl> make_step_control(const MinimizeOptions& options) {
+  if (options.method == Method::rmtr || options.method == Method::tr) {
+    require(!options.initial_cubic_weight, "initial-cubic-weight applies to marc and arc only");
+    return std::make_unique<TrustRegion>(options.initial_radius.value_or(kInfinity));
+  }
+  require(!options.initial_radius, "initial-radius applies to rmtr and tr only");
+  return std::make_unique<CubicRegularization>(options.initial_cubic_weight.value_or(0));
+}
+
+}  // namespace terrace

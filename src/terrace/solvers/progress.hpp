@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <terrace/solvers/stopping.hpp>
+
+namespace terrace {
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+/// Writes the Report of one solve, and applies the stopping rules that all drivers share.
+class Progress {
+ public:
+  /// `quantity` names the norm in messages. `levels` holds names and sizes, with no counts yet.
+  Progress(const Stopping& stopping, const char* quantity, std::vector<LevelReport> levels);
+
+  void set_reference(double reference) { reference_ = reference; }
+  double tolerance() const;
+
+  /// Records an iterate. Returns whether the solve goes on.
+  bool record(double norm, std::optional<double> objective = std::nullopt);
+
+  /// Ends the solve for a reason of the driver's own. Returns false.
+  bool stop(Status status, std::string reason);
+  bool stop_at_rounding_limit();
+
+  LevelReport& level(int level) { return report_.levels[level]; }
+
+  /// Counts a visit to a level below the finest, and books the time that `visit` takes to it.
+  template <class Visit>
+  void visit_level(int coarse, const Visit& visit) {
+    const Stopwatch watch;
+    visit();
+    const double seconds = watch.seconds();
+    ++level(coarse).visits;
+    level(coarse).seconds += seconds;
+    level(coarse - 1).seconds -= seconds;
+  }
+
+  Report finish(double setup_seconds);
+
+ private:
+  const Stopping& stopping_;
+  const char* quantity_;
+  double reference_ = 0;
+  Stopwatch watch_;
+  Report report_;
+};
+
+}  // namespace terrace

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <terrace/kernels/grid/pack.hpp>
+#include <terrace/kernels/grid/sample.hpp>
+#include <terrace/kernels/grid/stencil_apply.hpp>
+#include <terrace/kernels/math.hpp>
+#include <terrace/kernels/vector_ops.hpp>
+#include <terrace/problems/pointwise_energy.hpp>
+#include <terrace/problems/semilinear.hpp>
+#include <terrace/solvers/linear/multigrid.hpp>
+#include <terrace/solvers/nonlinear/minimize.hpp>
