@@ -27,7 +27,8 @@ ExitStatus show_info(bool json) {
   }
   for (const auto& item : info.items()) {
     const auto& value = item.value();
-    fmt::print("{:<16} {}\n", item.key(), value.is_string() ? value.get<std::string>() : value.dump());
+    fmt::print("{:<16} {}\n", item.key(),
+               value.is_string() ? value.get<std::string>() : value.dump());
   }
   return kDone;
 }

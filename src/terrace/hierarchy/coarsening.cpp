@@ -5,8 +5,8 @@
 namespace terrace {
 
 std::optional<GridPair> coarsen(const Stencil<double>& stencil) {
-  // Coarsening an axis weakens it fourfold, so the ratio left is within this limit either way.
-  const double kAnisotropyLimit = getenv("AL") ? atof(getenv("AL")) : 2.1;
+  // Up to this ratio, the extra cycles cost less than the larger levels of partial coarsening.
+  constexpr double kAnisotropyLimit = 3;
   const Grid& grid = stencil.grid;
   std::array<double, 3> coupling{};
   for (int axis = 0; axis < 3; ++axis) {

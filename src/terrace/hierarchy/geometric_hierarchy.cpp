@@ -72,7 +72,7 @@ class GeometricHierarchy final : public LinearHierarchy {
 
   Traits traits() const override {
     constexpr double kFloatRange = 1e12;
-    constexpr int kSweepsByDimension[] = {1, 4, 4};
+    constexpr int kSweepsByDimension[] = {1, 3, 5};
     const Stencil<double>& finest = stencils_.front();
     return {bounds_.norm, bounds_.norm < kFloatRange * bounds_.smallest_diagonal,
             varies(finest) || finest.shift < 0, kSweepsByDimension[finest.grid.dimension() - 1]};
@@ -89,9 +89,13 @@ class GeometricHierarchy final : public LinearHierarchy {
                          Vector<double>& r) const override {
     return terrace::scaled_residual(stencils_[level], b, x, factor, r);
   }
-  void interpolate(int level, double factor, const Vector<double>& coarse, Vector<double>& fine,
+  void restrict_residual(int level, const Vector<double>& fine,
+                         Vector<double>& coarse) const override {
+    restrict_sum(transfers_[level], fine, coarse);
+  }
+  void interpolate(int level, const Vector<double>& coarse, Vector<double>& fine,
                    Update update) const override {
-    interpolate_cubic(transfers_[level], factor, coarse, fine, update);
+    interpolate_cubic(transfers_[level], coarse, fine, update);
   }
 
   std::unique_ptr<CycleLevels<float>> float_levels(SmootherKind kind,

@@ -22,7 +22,7 @@ void GridTransfer::restrict_state(const Vector<double>& fine, Vector<double>& co
 double GridTransfer::norm() const { return std::sqrt(grids_.volume_ratio()); }
 
 void GridTransfer::interpolate(const Vector<double>& coarse, Vector<double>& fine) const {
-  interpolate_cubic(grids_, 1, coarse, fine, Update::overwrite);
+  interpolate_cubic(grids_, coarse, fine, Update::overwrite);
 }
 
 void GridTransfer::coarsen(const Hessian& fine, std::unique_ptr<Hessian>& coarse) {

@@ -16,7 +16,8 @@ class CycleLevels {
   /// The operators here are this multiple of the hierarchy's, chosen to keep them in range.
   virtual double scale() const = 0;
 
-  virtual void smooth(int level, const Vector<T>& b, Vector<T>& x, int sweeps, SweepOrder order) = 0;
+  virtual void smooth(int level, const Vector<T>& b, Vector<T>& x, int sweeps,
+                      SweepOrder order) = 0;
   virtual void residual(int level, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) = 0;
   virtual void restrict_residual(int level, const Vector<T>& fine, Vector<T>& coarse) = 0;
   virtual void prolong(int level, const Vector<T>& coarse, Vector<T>& fine, Update update) = 0;
@@ -30,7 +31,7 @@ class LinearHierarchy {
     double norm_bound;  ///< of the finest operator
     bool fits_float;    ///< whether the coefficients' range allows cycles in float
     bool needs_krylov;  ///< whether cycles alone may converge slowly
-    int sweeps;         ///< the number per level and cycle that solves fastest
+    int sweeps;         ///< the number per cycle on the finest level that solves fastest
   };
 
   virtual ~LinearHierarchy() = default;
@@ -50,9 +51,13 @@ class LinearHierarchy {
   virtual double scaled_residual(int level, const Vector<double>& b, const Vector<double>& x,
                                  double factor, Vector<double>& r) const = 0;
 
-  /// Carries a multiple of a smooth solution up from the next level, as accurately as it can.
-  virtual void interpolate(int level, double factor, const Vector<double>& coarse,
-                           Vector<double>& fine, Update update) const = 0;
+  /// coarse = P^T fine, from `level` to the next.
+  virtual void restrict_residual(int level, const Vector<double>& fine,
+                                 Vector<double>& coarse) const = 0;
+
+  /// Carries a smooth solution up from the next level, as accurately as it can.
+  virtual void interpolate(int level, const Vector<double>& coarse, Vector<double>& fine,
+                           Update update) const = 0;
 
   virtual std::unique_ptr<CycleLevels<float>> float_levels(SmootherKind, double weight) const = 0;
   virtual std::unique_ptr<CycleLevels<double>> double_levels(SmootherKind, double weight) const = 0;

@@ -48,8 +48,8 @@ class Context {
   std::shared_ptr<State> state_;
 };
 
-/// While one is alive, CPU kernels on the same grid are held back and then run in a single pass over
-/// memory, with unchanged results. Their vectors must live until then.
+/// While one is alive, CPU kernels on the same grid are held back and then run in a single pass
+/// over memory, with unchanged results. Their vectors must live until then.
 class Batch {
  public:
   explicit Batch(const Context& context);

@@ -23,7 +23,7 @@ Layout Layout::ghosted(int dimension, const int (&extent)[3]) {
   return {{extent[0], extent[1], extent[2]},
           {plane, pitch},
           origin,
-          origin + plane * extent[0] + ghost_plane + ghost_row + chunk_pair};
+          origin + plane * extent[0] + ghost_plane + ghost_row + 2 * chunk_pair};
 }
 
 bool operator==(const Layout& a, const Layout& b) {

@@ -10,7 +10,7 @@ namespace terrace::math {
 
 #ifdef TERRACE_HAS_LIBMVEC
 // The C library's own symbols, redeclared so that GCC calls their vector variants.
-#define TERRACE_ELEMENTARY(name)                                                \
+#define TERRACE_ELEMENTARY(name)                                                           \
   double name(double) noexcept __asm__(#name) __attribute__((const, simd("notinbranch"))); \
   float name(float) noexcept __asm__(#name "f") __attribute__((const, simd("notinbranch")));
 #else

@@ -1,5 +1,4 @@
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -15,6 +14,7 @@
 namespace terrace {
 namespace {
 
+constexpr std::size_t kLargePage = std::size_t{2} << 20;
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
 // The number after the word `key` in a file, or its first word if `key` is empty.
@@ -66,14 +66,19 @@ void require_memory(double bytes, std::string_view purpose) {
           std::setprecision(3), bytes / 1e9, " GB and ", available / 1e9, " GB are available");
 }
 
-void advise_large_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+std::size_t large_page_slack(std::size_t bytes) {
+  return kRunsOnHost && bytes >= kLargePage / 4 ? 2 * kLargePage : 0;
+}
+
+void* use_large_pages(void* allocation, std::size_t bytes) {
+  std::size_t space = bytes + large_page_slack(bytes);
+  if (space == bytes) return allocation;
+  const std::size_t whole_pages = (bytes + kLargePage - 1) / kLargePage * kLargePage;
+  std::align(kLargePage, whole_pages, allocation, space);
 #ifdef MADV_HUGEPAGE
-  constexpr std::size_t kLargePage = std::size_t{2} << 20;
-  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  if (kRunsOnHost && bytes >= kLargePage && std::align(page, page, data, bytes) != nullptr) {
-    madvise(data, bytes / page * page, MADV_HUGEPAGE);
-  }
+  madvise(allocation, whole_pages, MADV_HUGEPAGE);
 #endif
+  return allocation;
 }
 
 }  // namespace terrace

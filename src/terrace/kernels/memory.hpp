@@ -13,7 +13,12 @@ double available_bytes();
 /// cannot back and kills the process later, so the allocator's own answer is not enough.
 void require_memory(double bytes, std::string_view purpose);
 
-/// Asks for large pages under host memory that has not been touched yet.
-void advise_large_pages(void* data, std::size_t bytes);
+/// Extra bytes to allocate so that `use_large_pages` can place a block of this size; often none.
+std::size_t large_page_slack(std::size_t bytes);
+
+/// Finds where a block starts in untouched memory that has its slack, and asks for large pages
+/// there. They save most of the page faults of a first touch, and then the misses in the page
+/// tables.
+void* use_large_pages(void* allocation, std::size_t bytes);
 
 }  // namespace terrace

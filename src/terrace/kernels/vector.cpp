@@ -23,10 +23,13 @@ Vector<T>::Vector(Context context, const Layout& layout)
     : context_(std::move(context)), layout_(layout) {
   const Index count = layout.storage;
   require_memory(static_cast<double>(count) * sizeof(T), "a vector");
-  view_ = View(Kokkos::view_alloc(context_.space(), Kokkos::WithoutInitializing,
-                                  std::string("terrace::vector")),
-               count);
-  advise_large_pages(view_.data(), count * sizeof(T));
+  const std::size_t bytes = count * sizeof(T);
+  const View allocation(Kokkos::view_alloc(context_.space(), Kokkos::WithoutInitializing,
+                                           std::string("terrace::vector")),
+                        count + large_page_slack(bytes) / sizeof(T));
+  const Index start =
+      static_cast<T*>(use_large_pages(allocation.data(), bytes)) - allocation.data();
+  view_ = Kokkos::subview(allocation, std::make_pair(start, start + count));
   constexpr Index kRow = 4096;
   zero_rows(context_, view_.data(), count / kRow, kRow);
   zero_rows(context_, view_.data() + count / kRow * kRow, 1, count % kRow);

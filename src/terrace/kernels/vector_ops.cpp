@@ -42,6 +42,7 @@ void add(double a, const Vector<In>& x, double b, const Vector<T>& y, Vector<T>&
   for_each_point<Tail::exact>(
       z.context(), "terrace::vector::add", z.layout(),
       KOKKOS_LAMBDA(Point p) { out[p.index] = T(a) * first[p.index] + T(b) * second[p.index]; });
+  detail::note_streams(z.context(), first, second, out);
 }
 
 template <class T>
@@ -130,18 +131,18 @@ double norm(const Vector<T>& x) {
   return norm_from_square(x, dot(x, x));
 }
 
-#define TERRACE_INSTANTIATE_MIXED(In, T)                                               \
-  template void scale(double, const Vector<In>&, Vector<T>&);                          \
-  template void add(double, const Vector<In>&, double, const Vector<T>&, Vector<T>&);  \
-  template double dot(const Vector<In>&, const Vector<T>&);                            \
+#define TERRACE_INSTANTIATE_MIXED(In, T)                                              \
+  template void scale(double, const Vector<In>&, Vector<T>&);                         \
+  template void add(double, const Vector<In>&, double, const Vector<T>&, Vector<T>&); \
+  template double dot(const Vector<In>&, const Vector<T>&);                           \
   template std::array<double, 2> dots(const Vector<In>&, const Vector<T>&, const Vector<T>&);
-#define TERRACE_INSTANTIATE(T)                                                                   \
-  TERRACE_INSTANTIATE_MIXED(T, T)                                                                \
-  template void fill(Vector<T>&, double);                                                        \
-  template double add_and_square(double, const Vector<T>&, double, const Vector<T>&, double,     \
-                                 Vector<T>&);                                                    \
-  template double max_norm(const Vector<T>&);                                                    \
-  template double norm_from_square(const Vector<T>&, double);                                    \
+#define TERRACE_INSTANTIATE(T)                                                               \
+  TERRACE_INSTANTIATE_MIXED(T, T)                                                            \
+  template void fill(Vector<T>&, double);                                                    \
+  template double add_and_square(double, const Vector<T>&, double, const Vector<T>&, double, \
+                                 Vector<T>&);                                                \
+  template double max_norm(const Vector<T>&);                                                \
+  template double norm_from_square(const Vector<T>&, double);                                \
   template double norm(const Vector<T>&);
 TERRACE_INSTANTIATE(float)
 TERRACE_INSTANTIATE(double)

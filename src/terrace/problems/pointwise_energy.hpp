@@ -10,13 +10,14 @@ namespace terrace {
 /// With A = laplacian(grid), its minimizers solve  -Laplacian u + dW/du = source.
 class PointwiseEnergy final : public Objective {
  public:
-  /// `a` has constant coefficients. `density` is a device functor `Density(Position, double u)`; coarse
-  /// levels call it at their own points. The source is shared, not copied, so it may change between
-  /// solves.
+  /// `a` has constant coefficients. `density` is a device functor `Density(Position, double u)`;
+  /// coarse levels call it at their own points. The source is shared, not copied, so it may change
+  /// between solves.
   template <class Function>
   PointwiseEnergy(const Stencil<double>& a, const Function& density,
                   std::optional<Vector<double>> source = std::nullopt)
-      : PointwiseEnergy(GridEnergy<double>{a, density_pass<double>(density), 1, std::move(source)}) {}
+      : PointwiseEnergy(
+            GridEnergy<double>{a, density_pass<double>(density), 1, std::move(source)}) {}
 
   explicit PointwiseEnergy(GridEnergy<double> energy);
 
@@ -27,6 +28,7 @@ class PointwiseEnergy final : public Objective {
                       Vector<double>& gradient) override;
   const Hessian& hessian(const Vector<double>& /*u*/) override { return hessian_; }
   std::optional<Coarsening> coarsen() const override;
+  bool allows_batching() const override { return true; }
   std::string name() const override { return energy_.quadratic.grid.shape(); }
 
  private:

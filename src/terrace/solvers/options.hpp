@@ -1,7 +1,8 @@
 #pragma once
 
 // An options struct lists its fields once, in a `describe` member that calls
-// `field(name, member, domain, help)` for each. Validation, help and setting by name follow from it.
+// `field(name, member, domain, help)` for each. Validation, help and setting by name follow from
+// it.
 
 #include <array>
 #include <functional>

@@ -46,7 +46,7 @@ Evaluation evaluate_energy(const GridEnergy<T>& energy, const Vector<T>& u,
   return {density[0] + rest[0], density[1] + rest[1], norm_from_square(gradient, rest[2]), rest[3]};
 }
 
-#define TERRACE_INSTANTIATE(T)                                                                \
+#define TERRACE_INSTANTIATE(T)                                                                  \
   template Evaluation evaluate_energy(const GridEnergy<T>&, const Vector<T>&, const Vector<T>&, \
                                       Vector<T>&, Vector<T>&);
 TERRACE_INSTANTIATE(float)

@@ -91,8 +91,8 @@ struct EntryKernel {
   T* out;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Point& p) const {
-    const Index fine =
-        fine_centre + p.i * fine_stride[0] + p.j * fine_stride[1] + Index{p.k} * (AlongRows ? 2 : 1);
+    const Index fine = fine_centre + p.i * fine_stride[0] + p.j * fine_stride[1] +
+                       Index{p.k} * (AlongRows ? 2 : 1);
     const bool at_end = (AlongRows ? p.k : p.i * on_axis[0] + p.j * on_axis[1]) == axis_last;
     T inner = sum.inner_constant;
     T end = sum.end_constant;
@@ -114,15 +114,14 @@ void launch_entry(const GridPair& grids, int axis, const EntrySum<T>& sum, const
   const Layout& fine = grids.fine.layout();
   Offset along{};
   along[axis] = 1;
-  EntryKernel<T, Terms, AlongRows> kernel{
-      sum,
-      {fine.stride[0] << along[0], fine.stride[1] << along[1]},
-      detail::distance(fine, along),
-      grids.coarse.extent(axis) - 1,
-      {along[0], along[1], along[2]},
-      {},
-      {},
-      out.data()};
+  EntryKernel<T, Terms, AlongRows> kernel{sum,
+                                          {fine.stride[0] << along[0], fine.stride[1] << along[1]},
+                                          detail::distance(fine, along),
+                                          grids.coarse.extent(axis) - 1,
+                                          {along[0], along[1], along[2]},
+                                          {},
+                                          {},
+                                          out.data()};
   for (int d = 0; d < 3; ++d) {
     kernel.low[d] = offset[d] < 0 ? 1 : 0;
     kernel.high[d] = grids.coarse.extent(d) - (offset[d] > 0 ? 1 : 0);

@@ -82,10 +82,10 @@ Vector<T> from_host(const Grid& grid, const std::vector<T>& values) {
   return field;
 }
 
-#define TERRACE_INSTANTIATE(T)                                    \
-  template void pack(const Grid&, const Vector<T>&, Vector<T>&);  \
+#define TERRACE_INSTANTIATE(T)                                     \
+  template void pack(const Grid&, const Vector<T>&, Vector<T>&);   \
   template void unpack(const Grid&, const Vector<T>&, Vector<T>&); \
-  template std::vector<T> to_host(const Grid&, const Vector<T>&); \
+  template std::vector<T> to_host(const Grid&, const Vector<T>&);  \
   template Vector<T> from_host(const Grid&, const std::vector<T>&);
 TERRACE_INSTANTIATE(float)
 TERRACE_INSTANTIATE(double)

@@ -77,46 +77,51 @@ class AxisInterpolation {
 
 // With a coarsened row, a point of the launch writes two fine points.
 template <class T, int Taps, int Outer, bool Inner>
-struct ProlongationKernel : detail::RowFactory {
+struct ProlongationKernel {
+  using Value = T;
   using Axis = AxisInterpolation<T, Taps>;
+  static constexpr int kColumnStep = 1;
+  static constexpr int kColumnsBefore = Inner ? Axis::kReach : 0;
+  static constexpr int kColumnsAfter = Inner ? Axis::kReach - 1 : 0;
 
   Axis planes, rows, columns;
   int outer_axis;
   Layout fine_layout, coarse_layout;
   const T* coarse;
   T* fine;
-  T factor;
   bool adds;
 
   struct Row {
-    detail::WeightedRows<T, Taps, Outer> sum;
+    detail::WeightedRows<T, Taps, Outer> column_sum;
     Axis columns;
     T* out;
     int width;
     int kept_width;
 
-    KOKKOS_FORCEINLINE_FUNCTION void write(int k, Index index, T value) const {
+    KOKKOS_FORCEINLINE_FUNCTION void write(const Point& p, int k, Index index, T value) const {
       const T old = out[index];
       const T total = value + (k < kept_width ? old : T(0));
-      out[index] = k < width ? total : T(0);
+      out[index] = !p.near_end || k < width ? total : T(0);
     }
 
-    KOKKOS_FORCEINLINE_FUNCTION void operator()(const Point& p) const {
+    template <class Columns>
+    KOKKOS_FORCEINLINE_FUNCTION void operator()(const Point& p, const Columns& sum) const {
       const Index k = p.k;
       const T coincident = sum(k);
-      if (!Inner) return write(p.k, k, coincident);
+      if (!Inner) return write(p, p.k, k, coincident);
       T between = 0;
       TERRACE_UNROLL
       for (int tap = 0; tap < 2 * Axis::kReach; ++tap) {
-        between += columns.weight(p.k, tap) * sum(k + tap - Axis::kReach);
+        between += (Taps == 2 && !p.near_end ? T(0.5) : columns.weight(p.k, tap)) *
+                   sum(k + tap - Axis::kReach);
       }
-      write(2 * p.k, 2 * k, between);
-      write(2 * p.k + 1, 2 * k + 1, coincident);
+      write(p, 2 * p.k, 2 * k, between);
+      write(p, 2 * p.k + 1, 2 * k + 1, coincident);
     }
   };
 
   KOKKOS_FORCEINLINE_FUNCTION Row at_row(int i, int j) const {
-    return {{coarse, coarse_layout, planes.window(i), rows.window(j), outer_axis, factor},
+    return {{coarse, coarse_layout, planes.window(i), rows.window(j), outer_axis},
             columns,
             fine + i * fine_layout.stride[0] + j * fine_layout.stride[1],
             fine_layout.extent[2],
@@ -125,42 +130,39 @@ struct ProlongationKernel : detail::RowFactory {
 };
 
 template <int Taps, class T>
-void interpolate(const GridPair& grids, T factor, const Vector<T>& coarse, Vector<T>& fine,
-                 Update update) {
+void interpolate(const GridPair& grids, const Vector<T>& coarse, Vector<T>& fine, Update update) {
   require_alike("prolongation", grids.fine, fine);
   require_alike("prolongation", grids.coarse, coarse);
   detail::Sites sites(fine.layout());
   if (grids.coarsens[2]) sites.width = (sites.width + 1) / 2;
   grids.visit([&](auto outer, auto inner) {
     using Kernel = ProlongationKernel<T, Taps, decltype(outer)::value, decltype(inner)::value>;
-    detail::for_each_point<detail::Tail::padded>(fine.context(), "terrace::transfer::prolong", sites,
-                                                 Kernel{{},
-                                                        {grids, 0},
-                                                        {grids, 1},
-                                                        {grids, 2},
-                                                        grids.coarsens[1] ? 1 : 0,
-                                                        fine.layout(),
-                                                        coarse.layout(),
-                                                        coarse.data(),
-                                                        fine.data(),
-                                                        factor,
-                                                        update == Update::add});
+    detail::for_each_transfer_point(fine.context(), "terrace::transfer::prolong", sites,
+                                    Kernel{{grids, 0},
+                                           {grids, 1},
+                                           {grids, 2},
+                                           grids.coarsens[1] ? 1 : 0,
+                                           fine.layout(),
+                                           coarse.layout(),
+                                           coarse.data(),
+                                           fine.data(),
+                                           update == Update::add});
   });
+  detail::note_streams(fine.context(), fine.data());
 }
 
 }  // namespace
 
 template <class T>
 void prolong(const GridPair& grids, const Vector<T>& coarse, Vector<T>& fine, Update update) {
-  interpolate<2>(grids, T{1}, coarse, fine, update);
+  interpolate<2>(grids, coarse, fine, update);
 }
 
-void interpolate_cubic(const GridPair& grids, double factor, const Vector<double>& coarse,
-                       Vector<double>& fine, Update update) {
-  // It reads further than one plane away, so nothing that writes `coarse` may share its pass.
+void interpolate_cubic(const GridPair& grids, const Vector<double>& coarse, Vector<double>& fine,
+                       Update update) {
+  // It reads further than one plane away, so no kernel that writes `coarse` may share its pass.
   fine.context().flush();
-  interpolate<4>(grids, factor, coarse, fine, update);
-  fine.context().flush();
+  interpolate<4>(grids, coarse, fine, update);
 }
 
 template void prolong(const GridPair&, const Vector<float>&, Vector<float>&, Update);

@@ -9,9 +9,9 @@ namespace terrace {
 template <class T>
 void prolong(const GridPair& grids, const Vector<T>& coarse, Vector<T>& fine, Update update);
 
-/// fine (+)= factor times the cubic interpolant of coarse. A smooth solution interpolated linearly
+/// fine (+)= the cubic interpolant of coarse. A smooth solution interpolated linearly
 /// would leave a residual as large as the right-hand side; this leaves one of order h^2.
-void interpolate_cubic(const GridPair& grids, double factor, const Vector<double>& coarse,
-                       Vector<double>& fine, Update update);
+void interpolate_cubic(const GridPair& grids, const Vector<double>& coarse, Vector<double>& fine,
+                       Update update);
 
 }  // namespace terrace

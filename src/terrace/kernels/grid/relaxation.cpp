@@ -31,10 +31,9 @@ Colour colour_of(const Stencil<T>& a, int number) {
 template <class T, class StencilPoint>
 void launch_colour(const StencilPoint& a, const Colour& colour, const T* b, T weight,
                    Vector<T>& solution) {
-  T* x = solution.data();
   detail::update_colour(
-      solution.context(), "terrace::smoother::colour", colour.sites, colour.parity, x,
-      KOKKOS_LAMBDA(Point p) {
+      solution.context(), "terrace::smoother::colour", colour.sites, colour.parity, solution.data(),
+      KOKKOS_LAMBDA(const T* x, Point p) {
         return x[p.index] + a.over_pivot(weight, p) * (b[p.index] - a.apply(x, p));
       });
 }
@@ -68,6 +67,7 @@ void colour_sweep(const Stencil<T>& a, const Vector<T>& b, Vector<T>& x, double 
     for (int n = 0; n < colours; ++n) {
       const int number = order == SweepOrder::forward ? n : colours - 1 - n;
       launch_colour(point, colour_of(a, number), b.data(), static_cast<T>(weight), x);
+      detail::note_streams(a.context(), x.data(), b.data(), a.shifts ? a.shifts->data() : b.data());
     }
   });
 }
@@ -81,9 +81,9 @@ void simultaneous_sweep(const Stencil<T>& a, const Vector<T>& b, const Vector<T>
       a, [&](const auto& point) { launch_simultaneous(point, b.data(), x.data(), step, next); });
 }
 
-#define TERRACE_INSTANTIATE(T)                                                                   \
+#define TERRACE_INSTANTIATE(T)                                                                     \
   template void colour_sweep(const Stencil<T>&, const Vector<T>&, Vector<T>&, double, SweepOrder); \
-  template void simultaneous_sweep(const Stencil<T>&, const Vector<T>&, const Vector<T>&,        \
+  template void simultaneous_sweep(const Stencil<T>&, const Vector<T>&, const Vector<T>&,          \
                                    const SimultaneousStep&, Vector<T>&);
 TERRACE_INSTANTIATE(float)
 TERRACE_INSTANTIATE(double)

@@ -11,8 +11,9 @@ template <class T>
 struct AxisRestriction {
   int halving = 0;
   int last = 0;
-  T inner[3] = {};
-  T end[3] = {};
+  // The fourth weight is zero. It completes a pair of entries: GCC does not vectorize half a pair.
+  T inner[4] = {};
+  T end[4] = {};
 
   AxisRestriction(const GridPair& grids, int axis, bool average)
       : halving(grids.coarsens[axis] ? 1 : 0), last(grids.coarse.extent(axis) - 1) {
@@ -24,35 +25,44 @@ struct AxisRestriction {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION T weight(int coarse, int tap) const {
+  KOKKOS_FORCEINLINE_FUNCTION T weight(bool is_last, int tap) const {
     const T usual = inner[tap];
     const T at_end = end[tap];
-    return coarse == last ? at_end : usual;
+    return is_last ? at_end : usual;
   }
   KOKKOS_FORCEINLINE_FUNCTION detail::Window<T, 3> window(int coarse) const {
-    return {coarse << halving, {weight(coarse, 0), weight(coarse, 1), weight(coarse, 2)}};
+    return {coarse << halving,
+            {weight(coarse == last, 0), weight(coarse == last, 1), weight(coarse == last, 2)}};
   }
 };
 
 // Launched on the fine rows that hold coarse points, so that it can share a pass with the kernels
 // that produce them.
 template <class T, int Outer, bool Inner>
-struct RestrictionKernel : detail::RowFactory {
+struct RestrictionKernel {
+  using Value = T;
+  static constexpr int kColumnStep = Inner ? 2 : 1;
+  static constexpr int kColumnsBefore = 0;
+  static constexpr int kColumnsAfter = Inner ? 2 : 0;
+
   AxisRestriction<T> planes, rows, columns;
   Layout fine_layout, coarse_layout;
   const T* fine;
   T* coarse;
 
   struct Row {
-    detail::WeightedRows<T, 3, Outer> sum;
+    detail::WeightedRows<T, 3, Outer> column_sum;
     AxisRestriction<T> columns;
     T* out;
 
-    KOKKOS_FORCEINLINE_FUNCTION void operator()(const Point& p) const {
+    template <class Columns>
+    KOKKOS_FORCEINLINE_FUNCTION void operator()(const Point& p, const Columns& sum) const {
+      const bool at_end = p.is_at(columns.last);
       const Index k = p.k;
-      const T value = Inner ? columns.weight(p.k, 0) * sum(2 * k) +
-                                  columns.weight(p.k, 1) * sum(2 * k + 1) +
-                                  columns.weight(p.k, 2) * sum(2 * k + 2)
+      const T value = Inner ? columns.weight(at_end, 0) * sum(2 * k) +
+                                  columns.weight(at_end, 1) * sum(2 * k + 1) +
+                                  columns.weight(at_end, 2) * sum(2 * k + 2) +
+                                  columns.inner[3] * sum(2 * k + 3)
                             : sum(k);
       out[k] = p.inside ? value : T(0);
     }
@@ -61,7 +71,7 @@ struct RestrictionKernel : detail::RowFactory {
   KOKKOS_FORCEINLINE_FUNCTION Row at_row(int fine_i, int fine_j) const {
     const int i = fine_i >> planes.halving;
     const int j = fine_j >> rows.halving;
-    return {{fine, fine_layout, planes.window(i), rows.window(j), rows.halving, T(1)},
+    return {{fine, fine_layout, planes.window(i), rows.window(j), rows.halving},
             columns,
             coarse + i * coarse_layout.stride[0] + j * coarse_layout.stride[1]};
   }
@@ -79,16 +89,14 @@ void restrict_field(const GridPair& grids, bool average, const Vector<T>& fine, 
   }
   grids.visit([&](auto outer, auto inner) {
     using Kernel = RestrictionKernel<T, decltype(outer)::value, decltype(inner)::value>;
-    detail::for_each_point<detail::Tail::padded>(fine.context(), "terrace::transfer::restrict",
-                                                 sites,
-                                                 Kernel{{},
-                                                        {grids, 0, average},
-                                                        {grids, 1, average},
-                                                        {grids, 2, average},
-                                                        fine.layout(),
-                                                        coarse.layout(),
-                                                        fine.data(),
-                                                        coarse.data()});
+    detail::for_each_transfer_point(fine.context(), "terrace::transfer::restrict", sites,
+                                    Kernel{{grids, 0, average},
+                                           {grids, 1, average},
+                                           {grids, 2, average},
+                                           fine.layout(),
+                                           coarse.layout(),
+                                           fine.data(),
+                                           coarse.data()});
   });
 }
 

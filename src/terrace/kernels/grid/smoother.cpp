@@ -37,8 +37,7 @@ class ChebyshevSteps {
 
 template <class T>
 double sor_weight(const Stencil<T>& a) {
-  if (getenv("W")) return atof(getenv("W"));
-  constexpr double kByDimension[] = {1.0, 1.15, 1.25};
+  constexpr double kByDimension[] = {1.0, 1.2, 1.28};
   return a.shape() == StencilShape::box ? 1.0 : kByDimension[a.grid.dimension() - 1];
 }
 

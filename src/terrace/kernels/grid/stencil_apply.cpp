@@ -24,20 +24,25 @@ void apply_and_add(const Stencil<T>& a, T b_factor, const Vector<T>& b, T a_fact
                    const Vector<T>& x, Vector<T>& y) {
   require_alike("applying a stencil", a, b, x, y);
   require_distinct("applying a stencil", x, y);
-  detail::visit_stencil(
-      a, [&](const auto& point) { launch_apply(point, b_factor, b.data(), a_factor, x.data(), y); });
+  detail::visit_stencil(a, [&](const auto& point) {
+    launch_apply(point, b_factor, b.data(), a_factor, x.data(), y);
+  });
 }
 
 template <class Out, class StencilPoint>
 double launch_scaled_residual(const StencilPoint& a, const double* b, const double* x,
                               double factor, Vector<Out>& r) {
   Out* out = r.data();
-  return detail::reduce<1, Tail::padded>(
-      r.context(), "terrace::stencil::scaled_residual", r.layout(), KOKKOS_LAMBDA(Point p) {
+  Sums<1> square{};
+  detail::reduce_into<Tail::padded>(
+      square, r.context(), "terrace::stencil::scaled_residual", r.layout(), KOKKOS_LAMBDA(Point p) {
         const double entry = factor * (b[p.index] - a.apply(x, p));
         p.store(out, static_cast<Out>(entry));
         return Sums<1>{{entry * entry}};
-      })[0];
+      });
+  detail::note_streams(r.context(), b, x, out);
+  r.context().flush();
+  return square[0];
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ struct ConstantCoefficients {
   KOKKOS_FORCEINLINE_FUNCTION T shift(const Point& p) const {
     const T inner = row_shift(p, false);
     const T end = row_shift(p, true);
-    return p.k == last[2] ? end : inner;
+    return p.is_at(last[2]) ? end : inner;
   }
 };
 
@@ -83,9 +83,11 @@ class ConstantStencilPoint {
   /// `numerator / pivot`. Without stored shifts, the divisions leave the loop over a row.
   KOKKOS_FORCEINLINE_FUNCTION T over_pivot(T numerator, const Point& p) const {
     if (HasShifts) return numerator / summary(p).pivot();
-    const T inner = numerator / RowSummary<T>{link_sum_ + constant_.row_shift(p, false), link_sum_}.pivot();
-    const T end = numerator / RowSummary<T>{link_sum_ + constant_.row_shift(p, true), link_sum_}.pivot();
-    return p.k == constant_.last[2] ? end : inner;
+    const T inner =
+        numerator / RowSummary<T>{link_sum_ + constant_.row_shift(p, false), link_sum_}.pivot();
+    const T end =
+        numerator / RowSummary<T>{link_sum_ + constant_.row_shift(p, true), link_sum_}.pivot();
+    return p.is_at(constant_.last[2]) ? end : inner;
   }
 
  private:

@@ -19,7 +19,7 @@ class WeightedRows {
   /// With Outer = 1, `axis` is the one with the full window.
   KOKKOS_FORCEINLINE_FUNCTION WeightedRows(const T* field, const Layout& layout,
                                            const Window<T, Taps>& planes,
-                                           const Window<T, Taps>& rows, int axis, T factor) {
+                                           const Window<T, Taps>& rows, int axis) {
     TERRACE_UNROLL
     for (int n = 0; n < kCount; ++n) {
       const int tap = n % Taps;
@@ -32,7 +32,7 @@ class WeightedRows {
       const int j = rows.first + row;
       row_[n] = field + (i < layout.extent[0] ? i : layout.extent[0] - 1) * layout.stride[0] +
                 (j < layout.extent[1] ? j : layout.extent[1] - 1) * layout.stride[1];
-      weight_[n] = Outer == 0 ? factor : factor * plane_weight * tap_weight;
+      weight_[n] = Outer == 0 ? T(1) : plane_weight * tap_weight;
     }
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The three ways to launch a kernel. A kernel is a functor of one Point; the Context picks the
+// The ways to launch a kernel. A kernel is a functor of one Point; the Context picks the
 // traversal.
 
 #include <terrace/kernels/traversal/points.hpp>
@@ -8,25 +8,52 @@
 
 namespace terrace::detail {
 
+/// Names the fields that the kernel just launched streams through, so that a Batch can fetch them
+/// early.
+template <class... Fields>
+void note_streams(const Context& context, const Fields*... fields) {
+  (context.pipeline().note_stream(fields, sizeof(Fields)), ...);
+}
+
 template <Tail tail, class Kernel>
 void for_each_point(const Context& context, const char* label, const Sites& sites,
                     const Kernel& kernel) {
   if constexpr (kRunsOnHost) {
     if (context.traversal() == Traversal::rows) {
-      return submit_rows(context, label, RowLoop<tail, Kernel>{sites, kernel});
+      const RowLoop<tail, Kernel> loop{sites, kernel};
+      return context.pipeline().submit(context, sites.layout, stage_of(label, loop), loop);
     }
   }
   const ThreadMap map(sites);
   Kokkos::parallel_for(label, map.policy(context), PointLoop<Kernel>{map, kernel});
 }
 
-/// Sets `field` to the kernel's value where i + j + k has the given parity.
+/// For transfers, which combine rows and then columns. `kernel.at_row(i, j)` gives a functor of a
+/// Point and of the row's `column_sum`, which point k reads from `kColumnsBefore` before column `k
+/// * kColumnStep` to `kColumnsAfter` after it. Tails are padded.
+template <class Kernel>
+void for_each_transfer_point(const Context& context, const char* label, const Sites& sites,
+                             const Kernel& kernel) {
+  if constexpr (kRunsOnHost) {
+    if (context.traversal() == Traversal::rows) {
+      const RowTransfer<Kernel> loop{sites, kernel};
+      return context.pipeline().submit(context, sites.layout, stage_of(label, loop), loop);
+    }
+  }
+  const ThreadMap map(sites);
+  Kokkos::parallel_for(label, map.policy(context), PointTransfer<Kernel>{map, kernel});
+}
+
+/// Sets `field` to `kernel(field, point)` where i + j + k has the given parity.
 template <class T, class Kernel>
 void update_colour(const Context& context, const char* label, const Sites& sites, int parity,
                    T* field, const Kernel& kernel) {
   if constexpr (kRunsOnHost) {
     if (context.traversal() == Traversal::rows) {
-      return submit_rows(context, label, RowColourUpdate<T, Kernel>{sites, kernel, field, parity});
+      const RowColourUpdate<T, Kernel> loop{sites, kernel, field, parity};
+      Stage stage = stage_of(label, loop);
+      stage.can_prefetch = true;
+      return context.pipeline().submit(context, sites.layout, stage, loop);
     }
   }
   const ThreadMap map(sites);
@@ -41,8 +68,12 @@ void reduce_into(Sums<N>& results, const Context& context, const char* label, co
   static_assert(N <= kMaxSums);
   if constexpr (kRunsOnHost) {
     if (context.traversal() == Traversal::rows) {
-      return submit_rows(context, label, RowReduction<N, reduction, tail, Kernel>{sites, kernel},
-                         reduction, N, results.values);
+      const RowReduction<N, reduction, tail, Kernel> loop{sites, kernel};
+      Stage stage = stage_of(label, loop);
+      stage.reduction = reduction;
+      stage.result_count = N;
+      stage.results = results.values;
+      return context.pipeline().submit(context, sites.layout, stage, loop);
     }
   }
   const ThreadMap map(sites);

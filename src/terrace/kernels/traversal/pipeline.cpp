@@ -5,11 +5,12 @@ namespace terrace::detail {
 namespace {
 
 constexpr int kMaxStages = 32;
+constexpr int kCacheLine = 64;
 // Below this many point updates, waking the threads costs more than it saves.
 constexpr Index kMinParallelWork = 40000;
 // A wavefront's tiles are large enough to hide the call, and small enough to stay in cache.
-constexpr Index kMinTilePoints = 2048;
-const Index kMaxTilePoints = getenv("TP") ? atoi(getenv("TP")) : 16384;
+constexpr Index kMinTilePoints = 4096;
+constexpr Index kMaxTilePoints = 16384;
 
 int split(Index count, int task, int tasks) { return static_cast<int>(count * task / tasks); }
 
@@ -32,6 +33,44 @@ Pipeline::Pipeline(int threads)
       copies_(kMaxStages),
       partials_(static_cast<std::size_t>(threads) * kMaxStages) {
   stages_.reserve(kMaxStages);
+  streams_.reserve(kMaxStages);
+}
+
+void Pipeline::discard() {
+  stages_.clear();
+  streams_.clear();
+}
+
+void Pipeline::note_stream(const void* data, int entry_bytes) {
+  const auto address = reinterpret_cast<std::uintptr_t>(data);
+  const auto is_same = [&](const Stream& stream) { return stream.field.address == address; };
+  if (stages_.empty() || streams_.size() == kMaxStages ||
+      std::any_of(streams_.begin(), streams_.end(), is_same)) {
+    return;
+  }
+  streams_.push_back({{address, entry_bytes}, static_cast<int>(stages_.size()) - 1});
+}
+
+int Pipeline::planes_per_tile() const {
+  const Index plane_points = Index{layout_.extent[1]} * layout_.extent[2];
+  return static_cast<int>(std::max<Index>(1, kMinTilePoints / plane_points));
+}
+
+// Memory would stand idle while sweeps work in cache, so each sweep fetches a part of the next
+// tile.
+void Pipeline::assign_prefetches(int first, int count) {
+  int stage = first;
+  for (const Stream& stream : streams_) {
+    const int entry_bytes = stream.field.entry_bytes;
+    for (int line = 0; line < kLanes * entry_bytes; line += kCacheLine) {
+      while (stage < first + count && !stages_[stage].can_prefetch) ++stage;
+      if (stage == first + count) return;
+      const int lag = stage - stream.first_stage;
+      const Index ahead = (planes_per_tile() + lag) * layout_.stride[0] +
+                          (layout_.extent[1] > 1 ? lag * layout_.stride[1] : 0);
+      stages_[stage++].prefetch = {stream.field.address + ahead * entry_bytes + line, entry_bytes};
+    }
+  }
 }
 
 void Pipeline::close_batch(const Context& context) {
@@ -49,6 +88,8 @@ void Pipeline::run_stage(int stage, int task, Tile tile) {
     tile.end[axis] = std::min(tile.end[axis], layout_.extent[axis]);
     if (tile.begin[axis] >= tile.end[axis]) return;
   }
+  if (tile.begin[2] >= tile.end[2]) return;
+  tile.prefetch = stages_[stage].prefetch;
   stages_[stage].run(stages_[stage].kernel, tile, partials_[task * kMaxStages + stage].values);
 }
 
@@ -72,34 +113,36 @@ void Pipeline::run_share(int stage, int task, int tasks) {
 void Pipeline::run_wavefront(int first, int count, int task, int low, int high, int narrowing) {
   const int rows = layout_.extent[1];
   const Index plane_points = Index{rows} * layout_.extent[2];
-  const int planes_per_tile = static_cast<int>(std::max<Index>(1, kMinTilePoints / plane_points));
+  const int planes = planes_per_tile();
   const int bands = static_cast<int>(std::clamp<Index>(plane_points / kMaxTilePoints, 1, rows));
   const int last_front = std::max(high, high + (1 - narrowing) * count);
   for (int band = 0; band < bands; ++band) {
     const int first_row = split(rows, band, bands);
     const int end_row = band + 1 < bands ? split(rows, band + 1, bands) : rows + count;
-    for (int front = low; front < last_front; front += planes_per_tile) {
+    for (int front = low; front < last_front; front += planes) {
       for (int s = 0; s < count; ++s) {
         run_stage(first + s, task,
                   {{std::max(front - s, low + s * narrowing), first_row - s, 0},
-                   {std::min(front + planes_per_tile - s, high - s * narrowing), end_row - s,
+                   {std::min(front + planes - s, high - s * narrowing), end_row - s,
                     stages_[first + s].width}});
       }
     }
   }
 }
 
-// Each task runs a trapezoid of its slab that needs nothing from the others, and then the wedge left
-// between two slabs. No point is computed twice.
+// Each task runs a trapezoid of its slab that needs nothing from the others, and then the wedge
+// left between two slabs. No point is computed twice.
 void Pipeline::run_group(const Context& context, int first, int count, int tasks) {
   const char* label = stages_[first].label;
   if (count == 1) {
     run_tasks(context, label, tasks, [&](int task) { run_share(first, task, tasks); });
     return;
   }
+  assign_prefetches(first, count);
   const int planes = layout_.extent[0];
   run_tasks(context, "terrace::pipeline::slabs", tasks, [&](int task) {
-    run_wavefront(first, count, task, split(planes, task, tasks), split(planes, task + 1, tasks), 1);
+    run_wavefront(first, count, task, split(planes, task, tasks), split(planes, task + 1, tasks),
+                  1);
   });
   run_tasks(context, "terrace::pipeline::wedges", tasks, [&](int task) {
     const int seam = split(planes, task, tasks);

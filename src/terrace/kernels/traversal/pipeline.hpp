@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <new>
 #include <terrace/kernels/context.hpp>
 #include <terrace/kernels/layout.hpp>
@@ -11,10 +12,18 @@ namespace terrace::detail {
 
 inline constexpr int kMaxSums = 8;
 
+/// Memory that a later tile will need: one cache line at `address + n * entry_bytes` for the chunk
+/// that starts at entry n.
+struct Prefetch {
+  std::uintptr_t address = 0;
+  int entry_bytes = 0;
+};
+
 /// Half-open ranges of planes, rows and columns.
 struct Tile {
   int begin[3];
   int end[3];
+  Prefetch prefetch{};
 };
 
 /// One kernel, with its type erased. It may touch points at most one plane and one row away.
@@ -26,6 +35,8 @@ struct Stage {
   Reduction reduction = Reduction::sum;
   int result_count = 0;
   double* results = nullptr;
+  bool can_prefetch = false;
+  Prefetch prefetch{};
 };
 
 /// Runs CPU kernels on the threads. Inside a Batch it collects kernels on one grid and runs them as
@@ -49,8 +60,11 @@ class Pipeline {
     flush(context);
   }
 
+  /// Says that the last kernel streams through a field on its grid.
+  void note_stream(const void* data, int entry_bytes);
+
   void flush(const Context& context);
-  void discard() { stages_.clear(); }
+  void discard();
   void open_batch() { ++open_batches_; }
   void close_batch(const Context& context);
 
@@ -62,6 +76,13 @@ class Pipeline {
     double values[kMaxSums];
   };
 
+  struct Stream {
+    Prefetch field;
+    int first_stage;
+  };
+
+  void assign_prefetches(int first, int count);
+  int planes_per_tile() const;
   void make_room(const Context& context, const Layout& layout);
   void run_stage(int stage, int task, Tile tile);
   void run_share(int stage, int task, int tasks);
@@ -73,6 +94,7 @@ class Pipeline {
   int open_batches_ = 0;
   Layout layout_;
   std::vector<Stage> stages_;
+  std::vector<Stream> streams_;
   std::vector<KernelCopy> copies_;
   std::vector<Partial> partials_;
 };

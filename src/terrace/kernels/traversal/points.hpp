@@ -34,9 +34,18 @@ struct PointLoop {
   ThreadMap map;
   Kernel kernel;
 
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const { kernel(map(thread)); }
+};
+
+template <class Kernel>
+struct PointTransfer {
+  ThreadMap map;
+  Kernel kernel;
+
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
     const Point point = map(thread);
-    kernel_at_row(kernel, point.i, point.j)(point);
+    const auto row_kernel = kernel.at_row(point.i, point.j);
+    row_kernel(point, row_kernel.column_sum);
   }
 };
 
@@ -49,7 +58,7 @@ struct PointColourUpdate {
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
     const Point point = map(thread);
-    if (((point.i ^ point.j ^ point.k) & 1) == parity) field[point.index] = kernel(point);
+    if (((point.i ^ point.j ^ point.k) & 1) == parity) field[point.index] = kernel(field, point);
   }
 };
 

@@ -11,10 +11,11 @@ struct Row {
   int i, j, begin, end;
   Index start;
 
-  template <Tail tail>
-  Point point(int k) const {
-    return {i, j, k, start + k, tail == Tail::exact || k < end};
-  }
+  /// The start of the chunk that holds the last point.
+  int last_chunk() const { return begin + (end - begin - 1) / kLanes * kLanes; }
+
+  Point inner_point(int k) const { return {i, j, k, start + k, true, false}; }
+  Point point(int k) const { return {i, j, k, start + k, k < end, true}; }
 };
 
 template <class Visit>
@@ -31,16 +32,17 @@ void visit_rows(const Sites& sites, const Tile& tile, const Visit& visit) {
 
 template <Tail tail, class Visit>
 void visit_lanes(const Row& row, const Visit& visit) {
-  const int chunks_end = tail == Tail::padded ? row.end : row.end - kLanes + 1;
-  int chunk = row.begin;
-  for (; chunk < chunks_end; chunk += kLanes) {
+  // A Point made in a SIMD loop's own body would be kept in memory, one copy per lane.
+  const auto visit_inner = [&](int k, int lane) { visit(row.inner_point(k), lane); };
+  const auto visit_last = [&](int k, int lane) { visit(row.point(k), lane); };
+  const int last_chunk = row.last_chunk();
+  for (int chunk = row.begin; chunk < last_chunk; chunk += kLanes) {
     TERRACE_SIMD
-    for (int lane = 0; lane < kLanes; ++lane) visit(chunk + lane, lane);
+    for (int lane = 0; lane < kLanes; ++lane) visit_inner(chunk + lane, lane);
   }
-  if constexpr (tail == Tail::exact) {
-    TERRACE_SIMD
-    for (int lane = 0; lane < row.end - chunk; ++lane) visit(chunk + lane, lane);
-  }
+  const int last_lanes = tail == Tail::padded ? kLanes : row.end - last_chunk;
+  TERRACE_SIMD
+  for (int lane = 0; lane < last_lanes; ++lane) visit_last(last_chunk + lane, lane);
 }
 
 template <Tail tail, class Kernel>
@@ -50,8 +52,38 @@ struct RowLoop {
 
   void operator()(const Tile& tile, double* /*partial*/) const {
     visit_rows(sites, tile, [&](const Row& row) {
-      const auto& row_kernel = kernel_at_row(kernel, row.i, row.j);
-      visit_lanes<tail>(row, [&](int k, int /*lane*/) { row_kernel(row.point<tail>(k)); });
+      visit_lanes<tail>(row, [&](const Point& point, int /*lane*/) { kernel(point); });
+    });
+  }
+};
+
+/// Takes each of a transfer's column sums once, into a buffer, since several points read it.
+template <class Kernel>
+struct RowTransfer {
+  Sites sites;
+  Kernel kernel;
+
+  void operator()(const Tile& tile, double* /*partial*/) const {
+    constexpr int kBlock = 512;
+    constexpr int kBefore = round_up(Kernel::kColumnsBefore, kLanes / 2);
+    alignas(64) typename Kernel::Value buffer[kBlock * Kernel::kColumnStep + 2 * kLanes];
+    visit_rows(sites, tile, [&](Row row) {
+      const auto row_kernel = kernel.at_row(row.i, row.j);
+      for (; row.begin < tile.end[2]; row.begin += kBlock) {
+        row.end = row.begin + kBlock < tile.end[2] ? row.begin + kBlock : tile.end[2];
+        const Index first = Index{row.begin} * Kernel::kColumnStep - kBefore;
+        const int count = (row.last_chunk() + kLanes - row.begin) * Kernel::kColumnStep + kBefore +
+                          Kernel::kColumnsAfter;
+        for (int chunk = 0; chunk < count; chunk += kLanes) {
+          TERRACE_SIMD
+          for (int lane = 0; lane < kLanes; ++lane) {
+            buffer[chunk + lane] = row_kernel.column_sum(first + chunk + lane);
+          }
+        }
+        const auto buffered = [&](Index column) { return buffer[column - first]; };
+        visit_lanes<Tail::padded>(
+            row, [&](const Point& point, int /*lane*/) { row_kernel(point, buffered); });
+      }
     });
   }
 };
@@ -68,8 +100,7 @@ struct RowReduction {
       for (double& total : lanes) total = neutral(reduction);
     }
     visit_rows(sites, tile, [&](const Row& row) {
-      visit_lanes<tail>(row, [&](int k, int lane) {
-        const Point point = row.point<tail>(k);
+      visit_lanes<tail>(row, [&](const Point& point, int lane) {
         const Sums<N> terms = kernel(point);
         TERRACE_UNROLL
         for (int n = 0; n < N; ++n) {
@@ -85,8 +116,14 @@ struct RowReduction {
   }
 };
 
-/// Computes whole chunks and keeps every second point. A chunk is stored only after the next has been
-/// read, because a load that overlaps a recent store stalls the processor.
+inline void prefetch_chunk(const Prefetch& field, Index index) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the field.
+  __builtin_prefetch(reinterpret_cast<const void*>(field.address + index * field.entry_bytes), 0,
+                     2);
+}
+
+/// Computes whole chunks and keeps every second point. A chunk is stored only after the next has
+/// been read, because a load that overlaps a recent store stalls the processor.
 template <class T, class Kernel>
 struct RowColourUpdate {
   Sites sites;
@@ -97,27 +134,32 @@ struct RowColourUpdate {
   void operator()(const Tile& tile, double* /*partial*/) const {
     visit_rows(sites, tile, [&](const Row& row) {
       const int first_lane = (row.i + row.j + parity) & 1;
-      const auto updated = [&](int k, int lane) {
-        const Point point = row.point<Tail::padded>(k);
+      const auto updated = [&](int k, int lane, bool near_end) {
+        const Point point = near_end ? row.point(k) : row.inner_point(k);
         const T kept = field[point.index];
-        const T value = kernel(point);
+        const T value = kernel(field, point);
         return ((lane & 1) == first_lane) & point.inside ? value : kept;
       };
-      T* const out = field + row.start;
+      const int last_chunk = row.last_chunk();
       T held[kLanes];
+      T* held_place = field + row.start + last_chunk;
+      prefetch_chunk(tile.prefetch, row.start + last_chunk);
       TERRACE_SIMD
-      for (int lane = 0; lane < kLanes; ++lane) held[lane] = updated(row.begin + lane, lane);
-      int chunk = row.begin;
-      for (; chunk + kLanes < row.end; chunk += kLanes) {
+      for (int lane = 0; lane < kLanes; ++lane) {
+        held[lane] = updated(last_chunk + lane, lane, true);
+      }
+      for (int chunk = row.begin; chunk < last_chunk; chunk += kLanes) {
+        prefetch_chunk(tile.prefetch, row.start + chunk);
         TERRACE_SIMD
         for (int lane = 0; lane < kLanes; ++lane) {
-          const T next = updated(chunk + kLanes + lane, lane);
-          out[chunk + lane] = held[lane];
+          const T next = updated(chunk + lane, lane, false);
+          held_place[lane] = held[lane];
           held[lane] = next;
         }
+        held_place = field + row.start + chunk;
       }
       TERRACE_SIMD
-      for (int lane = 0; lane < kLanes; ++lane) out[chunk + lane] = held[lane];
+      for (int lane = 0; lane < kLanes; ++lane) held_place[lane] = held[lane];
     });
   }
 };
@@ -131,13 +173,8 @@ TERRACE_FLATTEN void run_tile(const void* stored, const Tile& tile, double* part
 }
 
 template <class Loop>
-void submit_rows(const Context& context, const char* label, const Loop& loop,
-                 Reduction reduction = Reduction::sum, int result_count = 0,
-                 double* results = nullptr) {
-  context.pipeline().submit(
-      context, loop.sites.layout,
-      Stage{label, run_tile<Loop>, nullptr, loop.sites.width, reduction, result_count, results},
-      loop);
+Stage stage_of(const char* label, const Loop& loop) {
+  return {label, run_tile<Loop>, nullptr, loop.sites.width};
 }
 
 }  // namespace terrace::detail

@@ -8,8 +8,12 @@ namespace terrace::detail {
 /// The point that a kernel is asked to work on.
 struct Point {
   int i, j, k;
-  Index index;  ///< Offset from the first owned entry.
-  bool inside;  ///< False in the padding that completes a row's last chunk.
+  Index index;           ///< Offset from the first owned entry.
+  bool inside;           ///< False in the padding that completes a row's last chunk.
+  bool near_end = true;  ///< False only where the row's end is known to lie further on.
+
+  /// Whether this is the row's last point. The test costs nothing away from the end.
+  KOKKOS_FORCEINLINE_FUNCTION bool is_at(int last_k) const { return near_end && k == last_k; }
 
   /// Writes a result, keeping the padding zero.
   template <class T>
@@ -44,17 +48,5 @@ struct Sums {
   double values[N];
   KOKKOS_FORCEINLINE_FUNCTION double operator[](int n) const { return values[n]; }
 };
-
-/// A kernel that derives from this has `at_row(i, j)`, which returns the kernel for one row.
-struct RowFactory {};
-
-template <class Kernel>
-KOKKOS_FORCEINLINE_FUNCTION decltype(auto) kernel_at_row(const Kernel& kernel, int i, int j) {
-  if constexpr (std::is_base_of_v<RowFactory, Kernel>) {
-    return kernel.at_row(i, j);
-  } else {
-    return kernel;
-  }
-}
 
 }  // namespace terrace::detail

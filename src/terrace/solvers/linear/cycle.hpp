@@ -11,6 +11,9 @@ struct CycleShape {
   int pre_sweeps;
   int post_sweeps;
   SweepOrder post_order;
+  /// Whether small levels take more sweeps. They cost little there, and bring a V cycle's rate
+  /// close to that of a W cycle.
+  bool sweeps_grow;
 };
 
 /// V, W and F cycles in one precision, with their work vectors.
@@ -29,14 +32,22 @@ class Cycle {
 
   double scale() const { return levels_->scale(); }
 
-  /// Restricts `input(level)` into the next level's.
-  void restrict_input(int level) { levels_->restrict_residual(level, b_[level], b_[level + 1]); }
+  /// Restricts `input(0)` into `input(1)`.
+  void restrict_input() { levels_->restrict_residual(0, b_[0], b_[1]); }
+
+  /// Makes the last result's storage the next input, and returns it. A kernel that has just read
+  /// the result finds it in cache.
+  Vector<T>& recycle_result(int level) {
+    std::swap(b_[level], x_[level]);
+    return b_[level];
+  }
 
  private:
   void visit(int level, CycleKind kind, bool from_zero, Progress& progress);
 
   std::unique_ptr<CycleLevels<T>> levels_;
   CycleShape shape_;
+  std::vector<double> sweep_factor_;
   std::vector<Vector<T>> b_, x_;
   std::vector<std::optional<Vector<T>>> residual_;
 };

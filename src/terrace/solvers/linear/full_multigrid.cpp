@@ -11,29 +11,45 @@ FullMultigrid::FullMultigrid(const LinearHierarchy& hierarchy) : hierarchy_(hier
 }
 
 template <class T>
-void FullMultigrid::correct(Cycle<T>& cycle, double factor, Vector<double>& x, Progress& progress) {
-  hierarchy_.interpolate(0, factor, solve(1, cycle, progress), x, Update::add);
+void FullMultigrid::start(const Vector<double>& b, double factor, Cycle<T>& cycle,
+                          Vector<double>& x, Progress& progress) {
+  hierarchy_.restrict_residual(0, b, coarse_levels_.front().b);
+  hierarchy_.interpolate(0, solve(1, factor, cycle, progress), x, Update::overwrite);
 }
 
 template <class T>
-const Vector<double>& FullMultigrid::solve(int level, Cycle<T>& cycle, Progress& progress) {
+void FullMultigrid::correct(double factor, Cycle<T>& cycle, Vector<double>& x, Progress& progress) {
+  cycle.restrict_input();
+  scale(1 / factor, cycle.input(1), coarse_levels_.front().b);
+  hierarchy_.interpolate(0, solve(1, factor, cycle, progress), x, Update::add);
+}
+
+template <class T>
+const Vector<double>& FullMultigrid::solve(int level, double factor, Cycle<T>& cycle,
+                                           Progress& progress) {
   Level& here = coarse_levels_[level - 1];
-  cycle.restrict_input(level - 1);
+  hierarchy_.context().flush();
   progress.visit_level(level, [&] {
     const Batch batch(hierarchy_.context());
     if (level + 1 < hierarchy_.levels()) {
-      copy(cycle.input(level), here.b);
-      hierarchy_.interpolate(level, 1, solve(level + 1, cycle, progress), here.x, Update::overwrite);
-      hierarchy_.scaled_residual(level, here.b, here.x, 1, cycle.input(level));
+      hierarchy_.restrict_residual(level, here.b, coarse_levels_[level].b);
+      hierarchy_.interpolate(level, solve(level + 1, factor, cycle, progress), here.x,
+                             Update::overwrite);
     } else {
       fill(here.x, 0);
     }
-    add(cycle.scale(), cycle.run(level, progress), 1.0, here.x, here.x);
+    hierarchy_.scaled_residual(level, here.b, here.x, factor, cycle.input(level));
+    add(cycle.scale() / factor, cycle.run(level, progress), 1.0, here.x, here.x);
+    hierarchy_.context().flush();
   });
   return here.x;
 }
 
-template void FullMultigrid::correct(Cycle<float>&, double, Vector<double>&, Progress&);
-template void FullMultigrid::correct(Cycle<double>&, double, Vector<double>&, Progress&);
+#define TERRACE_INSTANTIATE(T)                                                                  \
+  template void FullMultigrid::start(const Vector<double>&, double, Cycle<T>&, Vector<double>&, \
+                                     Progress&);                                                \
+  template void FullMultigrid::correct(double, Cycle<T>&, Vector<double>&, Progress&);
+TERRACE_INSTANTIATE(float)
+TERRACE_INSTANTIATE(double)
 
 }  // namespace terrace

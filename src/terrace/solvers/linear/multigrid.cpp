@@ -22,26 +22,27 @@ CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::T
   const int post = options.post_sweeps.value_or(pre > 0 ? pre : traits.sweeps);
   require(pre + post > 0, "a cycle needs at least one sweep: raise pre-sweeps or post-sweeps");
   return {options.cycle == CycleKind::fmg ? CycleKind::v : options.cycle, pre, post,
-          cg && pre == post ? SweepOrder::backward : SweepOrder::forward};
+          cg && pre == post ? SweepOrder::backward : SweepOrder::forward,
+          !options.pre_sweeps && !options.post_sweeps};
 }
 
-// The true residual, held multiplied by a factor that brings it near 1, whatever the problem's units.
-template <class T>
+// The true residual, held multiplied by a factor that brings it near 1, whatever the problem's
+// units.
 class ScaledResidual {
  public:
+  /// Until the first update it describes x = 0.
   ScaledResidual(const LinearHierarchy& hierarchy, const Vector<double>& b, const Vector<double>& x,
-                 Vector<T>& storage, double expected_norm)
-      : hierarchy_(hierarchy), b_(b), x_(x), storage_(storage), norm_(expected_norm) {
-    update();
-  }
+                 double b_norm)
+      : hierarchy_(hierarchy), b_(b), x_(x), norm_(b_norm), factor_(factor_for(b_norm)) {}
 
-  void update() {
+  template <class T>
+  void update(Vector<T>& storage) {
     for (int attempt = 0; attempt < 2; ++attempt) {
       const double expected = norm_;
-      factor_ = 1 / std::clamp(expected, 1e-300, 1e300);
-      norm_ = std::sqrt(hierarchy_.scaled_residual(0, b_, x_, factor_, storage_)) / factor_;
+      factor_ = factor_for(expected);
+      norm_ = std::sqrt(hierarchy_.scaled_residual(0, b_, x_, factor_, storage)) / factor_;
       const bool out_of_range = norm_ > 1e10 * expected || (norm_ > 0 && norm_ < 1e-10 * expected);
-      if (!out_of_range) break;
+      if (!out_of_range || std::isinf(norm_)) break;
     }
   }
 
@@ -49,12 +50,13 @@ class ScaledResidual {
   double factor() const { return factor_; }
 
  private:
+  static double factor_for(double norm) { return 1 / std::clamp(norm, 1e-300, 1e300); }
+
   const LinearHierarchy& hierarchy_;
   const Vector<double>& b_;
   const Vector<double>& x_;
-  Vector<T>& storage_;
   double norm_;
-  double factor_ = 1;
+  double factor_;
 };
 
 // Counts iterations since the residual last fell below its best by a clear margin.
@@ -84,8 +86,9 @@ class Multigrid::Implementation {
         traits_(hierarchy_->traits()),
         shape_(cycle_shape(options, traits_)) {
     if (options.precision == CyclePrecision::mixed && traits_.fits_float) {
-      float_cycle_.emplace(
-          *hierarchy_, hierarchy_->float_levels(options.smoother, options.weight.value_or(0)), shape_);
+      float_cycle_.emplace(*hierarchy_,
+                           hierarchy_->float_levels(options.smoother, options.weight.value_or(0)),
+                           shape_);
     } else {
       double_cycle();
     }
@@ -132,12 +135,17 @@ class Multigrid::Implementation {
   template <class T>
   Outcome iterate(Cycle<T>& cycle, const Vector<double>& b, Vector<double>& x, double b_norm,
                   bool is_start, Progress& progress) {
-    ScaledResidual<T> residual(*hierarchy_, b, x, cycle.input(0), b_norm);
+    ScaledResidual residual(*hierarchy_, b, x, b_norm);
+    // From zero, full multigrid needs no residual but b itself.
+    const bool starts_afresh = is_start && full_ && max_norm(x) == 0;
+    if (!starts_afresh) residual.update(cycle.input(0));
     if (is_start && !progress.record(residual.norm())) return Outcome::ended;
     StallCounter stall(residual.norm());
     if (is_start && full_) {
-      full_->correct(cycle, 1 / residual.factor(), x, progress);
-      residual.update();
+      const Batch batch(context());
+      starts_afresh ? full_->start(b, residual.factor(), cycle, x, progress)
+                    : full_->correct(residual.factor(), cycle, x, progress);
+      residual.update(cycle.input(0));
     }
     if (directions_) directions_->restart();
 
@@ -161,7 +169,7 @@ class Multigrid::Implementation {
 
   // One cycle, its update of x and the new residual. Returns false on negative curvature.
   template <class T>
-  bool step(Cycle<T>& cycle, ScaledResidual<T>& residual, Vector<double>& x, Progress& progress) {
+  bool step(Cycle<T>& cycle, ScaledResidual& residual, Vector<double>& x, Progress& progress) {
     const Batch batch(context());
     const Vector<T>& correction = cycle.run(0, progress);
     if (directions_) {
@@ -173,7 +181,7 @@ class Multigrid::Implementation {
     } else {
       add(cycle.scale() / residual.factor(), correction, 1.0, x, x);
     }
-    residual.update();
+    residual.update(cycle.recycle_result(0));
     return true;
   }
 

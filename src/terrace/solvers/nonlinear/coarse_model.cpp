@@ -49,8 +49,8 @@ Evaluation CoarseModel::evaluate(const Vector<double>& y, const Vector<double>& 
   if (quadratic_) {
     add(1.0, y, -1.0, origin_, quadratic_->offset);
     quadratic_->matrix->apply(quadratic_->offset, quadratic_->product);
-    const Evaluation twice = add_linear_term(1, quadratic_->product, quadratic_->offset,
-                                             quadratic_->offset, gradient);
+    const Evaluation twice =
+        add_linear_term(1, quadratic_->product, quadratic_->offset, quadratic_->offset, gradient);
     own.value += twice.value / 2;
     own.magnitude += twice.magnitude / 2;
   }

@@ -5,8 +5,8 @@
 
 namespace terrace {
 
-/// Minimizes a regularized quadratic model over a growing Krylov space, negative curvature included.
-/// It builds the basis twice rather than store it, so its memory is three vectors.
+/// Minimizes a regularized quadratic model over a growing Krylov space, negative curvature
+/// included. It builds the basis twice rather than store it, so its memory is three vectors.
 class LanczosStep {
  public:
   LanczosStep(const Context& context, const Layout& layout);

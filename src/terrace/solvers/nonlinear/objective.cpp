@@ -16,8 +16,8 @@ double value_change(const Evaluation& before, const Evaluation& after, double in
                     double expected_change) {
   const double from_values = after.value - before.value;
   const double from_slopes = (initial_slope + after.slope) / 2;
-  // A density such as 1 - cos(u) cancels inside, so its noise is far above its magnitude's rounding.
-  // Allow for that where the slopes confirm the model.
+  // A density such as 1 - cos(u) cancels inside, so its noise is far above its magnitude's
+  // rounding. Allow for that where the slopes confirm the model.
   const bool confirmed = std::abs(from_slopes - expected_change) <= 0.1 * std::abs(expected_change);
   const double noise = (confirmed ? 1e-4 : 1e-11) * std::max(before.magnitude, after.magnitude);
   return std::abs(from_values - from_slopes) <= noise ? from_slopes : from_values;

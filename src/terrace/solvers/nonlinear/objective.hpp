@@ -26,7 +26,8 @@ class Objective {
   /// Returns the value and writes the gradient. Outside its domain it returns NaN or infinity.
   virtual double value_and_gradient(const Vector<double>& x, Vector<double>& gradient) = 0;
 
-  /// The Hessian at x, which is always the point evaluated last. It is used until the next evaluation.
+  /// The Hessian at x, which is always the point evaluated last. It is used until the next
+  /// evaluation.
   virtual const Hessian& hessian(const Vector<double>& x) = 0;
 
   /// What solvers call: `value_and_gradient` and a few sums. Override it to take them in one pass.
@@ -35,6 +36,10 @@ class Objective {
 
   /// The next coarser level, if there is one.
   virtual std::optional<Coarsening> coarsen() const { return std::nullopt; }
+
+  /// Whether the solver may hold kernels back in a Batch across calls to this objective, its
+  /// Hessians and its coarsenings. They must then keep no View from one call to the next.
+  virtual bool allows_batching() const { return false; }
 
   /// A label for reports.
   virtual std::string name() const { return std::to_string(layout().size()); }

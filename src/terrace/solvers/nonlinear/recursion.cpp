@@ -66,6 +66,8 @@ void RecursionLevel::finish(Vector<double>& x) {
 
 StepOutcome RecursionLevel::iterate(bool from_coarse_solution, double tolerance,
                                     Progress& progress) {
+  std::optional<Batch> batch;
+  if (objective_.allows_batching()) batch.emplace(gradient_.context());
   const auto step = propose(from_coarse_solution, tolerance, progress);
   if (!step) return {Kind::no_step};
 
@@ -147,7 +149,7 @@ std::optional<double> RecursionLevel::descend(bool solve, double tolerance, Prog
 double RecursionLevel::visit(bool solve, double tolerance, Progress& progress) {
   constexpr int kMaxStepsToSolve = 5;
   constexpr int kMaxStepsToSolveCoarsest = 30;
-  const double kReductionToSolve = getenv("RS") ? atof(getenv("RS")) : 0.1;
+  constexpr double kReductionToSolve = 0.1;
   int steps_left = options_.schedule == Schedule::v_cycle ? 1 : 2;
   if (solve) steps_left = coarse_ ? kMaxStepsToSolve : kMaxStepsToSolveCoarsest;
   int rejections_left = kMaxRejectionsPerVisit;
@@ -176,7 +178,8 @@ std::optional<RecursionLevel::Proposal> RecursionLevel::coarse_proposal(
   return Proposal{1, std::sqrt(square), unit_line(direction), coarse_decrease};
 }
 
-// Global convergence needs a share of the decrease along the gradient, so a step without it is refused.
+// Global convergence needs a share of the decrease along the gradient, so a step without it is
+// refused.
 std::optional<RecursionLevel::Proposal> RecursionLevel::smoothed_proposal(const Hessian& hessian,
                                                                           Progress& progress) {
   const auto direction = hessian.smooth(gradient_, trial_, options_.sweeps);
@@ -196,8 +199,8 @@ std::optional<RecursionLevel::Proposal> RecursionLevel::krylov_proposal(const He
   if (!lanczos_) lanczos_.emplace(gradient_.context(), gradient_.layout());
   const double norm = current_.gradient_norm;
   // Tightening with the gradient makes Newton's convergence superlinear.
-  const double forcing = options_.subproblem_rtol.value_or(
-      std::clamp(norm / first_gradient_norm_, 1e-6, 0.01));
+  const double forcing =
+      options_.subproblem_rtol.value_or(std::clamp(norm / first_gradient_norm_, 1e-6, 0.01));
   const LanczosStep::Limits limits{
       std::max(forcing * norm, tolerance / 2),
       static_cast<int>(std::min<Index>(max_iterations, 4 * gradient_.size()))};
@@ -217,7 +220,8 @@ std::optional<RecursionLevel::Proposal> RecursionLevel::best_along(
   const double length = control_->best_length(line);
   const double decrease = line.decrease(length);
   if (!(decrease > 0 && std::isfinite(decrease))) return std::nullopt;
-  return Proposal{std::copysign(length / direction_length, direction.slope), length, line, decrease};
+  return Proposal{std::copysign(length / direction_length, direction.slope), length, line,
+                  decrease};
 }
 
 }  // namespace terrace

@@ -33,8 +33,8 @@ class RecursionLevel {
   void begin(const Vector<double>& x);
   void finish(Vector<double>& x);
 
-  /// Proposes a step, evaluates it, and accepts or rejects it. The first iteration of a solve may ask
-  /// for a step that is solved on the coarse levels, not just improved there.
+  /// Proposes a step, evaluates it, and accepts or rejects it. The first iteration of a solve may
+  /// ask for a step that is solved on the coarse levels, not just improved there.
   StepOutcome iterate(bool from_coarse_solution, double tolerance, Progress& progress);
 
   const Vector<double>& x() const { return *x_; }
