@@ -10,16 +10,23 @@
 namespace terrace::app {
 namespace {
 
-// Refuses what cannot work before anything large is allocated. `least_bytes_per_entry` counts the
-// fine-level vectors that every method needs; each further vector is checked as it is made.
-Grid checked_grid(const GridArguments& arguments, double least_bytes_per_entry) {
+// The bytes per point that a method needs at least, on the finest level and on each coarser one.
+struct Footprint {
+  double finest;
+  double coarse;
+};
+
+// Refuses what cannot work before anything large is allocated. Vectors beyond the footprint are
+// checked as they are made.
+Grid checked_grid(const GridArguments& arguments, const Footprint& footprint) {
   std::vector<Index> points = arguments.points;
   if (points.size() == 1) points.resize(arguments.dimension.value_or(2), arguments.points.front());
   const auto dimension = static_cast<int>(points.size());
   require(arguments.dimension.value_or(dimension) == dimension, "--n lists ", dimension,
           " sides, but --dim is ", arguments.dimension.value_or(0));
   Grid grid(Context(), points);
-  require_memory(least_bytes_per_entry * static_cast<double>(grid.layout().storage),
+  const double bytes_per_point = footprint.finest + footprint.coarse / ((1 << dimension) - 1);
+  require_memory(bytes_per_point * static_cast<double>(grid.layout().storage),
                  "a grid of " + grid.shape());
   if (arguments.out) require_field_file(*arguments.out);
   return grid;
@@ -48,7 +55,7 @@ ExitStatus conclude(const GridArguments& arguments, const Grid& grid, const Vect
 
 ExitStatus solve_poisson(const GridArguments& arguments, const MultigridOptions& options) {
   const KokkosSession session;
-  const Grid grid = checked_grid(arguments, 2 * sizeof(double) + 2 * sizeof(float));
+  const Grid grid = checked_grid(arguments, {24, options.cycle == CycleKind::fmg ? 24.0 : 8.0});
   std::optional<Vector<double>> b = zeros_like(grid);
   fill(*b, 1);
   std::optional<Vector<double>> x;
@@ -62,7 +69,8 @@ ExitStatus solve_poisson(const GridArguments& arguments, const MultigridOptions&
 
 ExitStatus minimize_semilinear(const GridArguments& arguments, const MinimizeOptions& options) {
   const KokkosSession session;
-  const Grid grid = checked_grid(arguments, 5 * sizeof(double));
+  const bool one_level = options.method == Method::tr || options.method == Method::arc;
+  const Grid grid = checked_grid(arguments, one_level ? Footprint{64, 0} : Footprint{40, 48});
   const Vector<double> source = semilinear_source(grid);
   std::optional<Vector<double>> u;
   const Report report = timed(arguments, [&](const Stopping& stopping) {

@@ -104,7 +104,7 @@ struct EntryKernel {
     const bool row_linked = (p.i >= low[0]) & (p.i < high[0]) & (p.j >= low[1]) & (p.j < high[1]);
     const int linked_end = high[2] * static_cast<int>(row_linked);
     const T value = at_end ? end : inner;
-    out[p.index] = (p.k >= low[2]) & (p.k < linked_end) ? value : T(0);
+    out[p.index] = ((p.k >= low[2]) & (p.k < linked_end)) ? value : T(0);
   }
 };
 

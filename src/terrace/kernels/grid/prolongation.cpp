@@ -80,9 +80,7 @@ template <class T, int Taps, int Outer, bool Inner>
 struct ProlongationKernel {
   using Value = T;
   using Axis = AxisInterpolation<T, Taps>;
-  static constexpr int kColumnStep = 1;
-  static constexpr int kColumnsBefore = Inner ? Axis::kReach : 0;
-  static constexpr int kColumnsAfter = Inner ? Axis::kReach - 1 : 0;
+  using Reach = detail::ColumnReach<1, Inner ? Axis::kReach : 0, Inner ? Axis::kReach - 1 : 0>;
 
   Axis planes, rows, columns;
   int outer_axis;

@@ -41,9 +41,7 @@ struct AxisRestriction {
 template <class T, int Outer, bool Inner>
 struct RestrictionKernel {
   using Value = T;
-  static constexpr int kColumnStep = Inner ? 2 : 1;
-  static constexpr int kColumnsBefore = 0;
-  static constexpr int kColumnsAfter = Inner ? 2 : 0;
+  using Reach = detail::ColumnReach<Inner ? 2 : 1, 0, Inner ? 2 : 0>;
 
   AxisRestriction<T> planes, rows, columns;
   Layout fine_layout, coarse_layout;

@@ -29,8 +29,8 @@ void for_each_point(const Context& context, const char* label, const Sites& site
 }
 
 /// For transfers, which combine rows and then columns. `kernel.at_row(i, j)` gives a functor of a
-/// Point and of the row's `column_sum`, which point k reads from `kColumnsBefore` before column `k
-/// * kColumnStep` to `kColumnsAfter` after it. Tails are padded.
+/// Point and of the row's `column_sum`, which it reads within the kernel's ColumnReach. Tails are
+/// padded.
 template <class Kernel>
 void for_each_transfer_point(const Context& context, const char* label, const Sites& sites,
                              const Kernel& kernel) {

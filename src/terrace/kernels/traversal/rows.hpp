@@ -64,16 +64,17 @@ struct RowTransfer {
   Kernel kernel;
 
   void operator()(const Tile& tile, double* /*partial*/) const {
+    using Reach = typename Kernel::Reach;
     constexpr int kBlock = 512;
-    constexpr int kBefore = round_up(Kernel::kColumnsBefore, kLanes / 2);
-    alignas(64) typename Kernel::Value buffer[kBlock * Kernel::kColumnStep + 2 * kLanes];
+    constexpr int kBefore = round_up(Reach::kBefore, kLanes / 2);
+    alignas(64) typename Kernel::Value buffer[kBlock * Reach::kStep + 2 * kLanes];
     visit_rows(sites, tile, [&](Row row) {
       const auto row_kernel = kernel.at_row(row.i, row.j);
       for (; row.begin < tile.end[2]; row.begin += kBlock) {
         row.end = row.begin + kBlock < tile.end[2] ? row.begin + kBlock : tile.end[2];
-        const Index first = Index{row.begin} * Kernel::kColumnStep - kBefore;
-        const int count = (row.last_chunk() + kLanes - row.begin) * Kernel::kColumnStep + kBefore +
-                          Kernel::kColumnsAfter;
+        const Index first = Index{row.begin} * Reach::kStep - kBefore;
+        const int count =
+            (row.last_chunk() + kLanes - row.begin) * Reach::kStep + kBefore + Reach::kAfter;
         for (int chunk = 0; chunk < count; chunk += kLanes) {
           TERRACE_SIMD
           for (int lane = 0; lane < kLanes; ++lane) {
@@ -138,7 +139,8 @@ struct RowColourUpdate {
         const Point point = near_end ? row.point(k) : row.inner_point(k);
         const T kept = field[point.index];
         const T value = kernel(field, point);
-        return ((lane & 1) == first_lane) & point.inside ? value : kept;
+        const bool has_colour = (lane & 1) == first_lane;
+        return has_colour && point.inside ? value : kept;
       };
       const int last_chunk = row.last_chunk();
       T held[kLanes];

@@ -43,6 +43,14 @@ struct Sites {
 /// Only kernels on ghosted layouts that write through Point::store may.
 enum class Tail { exact, padded };
 
+/// Point k of a transfer reads from `Before` columns before column `k * Step` to `After` after it.
+template <int Step, int Before, int After>
+struct ColumnReach {
+  static constexpr int kStep = Step;
+  static constexpr int kBefore = Before;
+  static constexpr int kAfter = After;
+};
+
 template <int N>
 struct Sums {
   double values[N];

@@ -1,0 +1,141 @@
+// The terrace command beside hypre and PETSc: setup plus solve to 1e-8 on all the cores, best of
+// several runs each. Arguments such as poisson:300,211,37 or semilinear:1023,1023 replace the
+// cases.
+
+#include <benchmark/benchmark.h>
+#include <sched.h>
+
+#include <filesystem>
+#include <iostream>
+#include <limits>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "process.hpp"
+
+namespace {
+
+using nlohmann::json;
+using terrace::bench::run_process;
+using Words = std::vector<std::string>;
+
+constexpr int kRuns = 5;
+constexpr double kNotRun = std::numeric_limits<double>::infinity();
+
+struct Problem {
+  Words command;
+  std::string peer;
+  Words methods;  // the default first
+};
+
+struct Case {
+  Problem problem;
+  std::string sides;
+  double best_peer_seconds = kNotRun;
+};
+
+Problem problem_named(const std::string& name) {
+  if (name == "poisson") return {{"solve", name}, "peer_hypre_poisson", {"--cycle=fmg"}};
+  if (name == "semilinear") {
+    return {{"minimize", name}, "peer_petsc_semilinear", {"--method=rmtr", "--method=marc"}};
+  }
+  throw std::invalid_argument("unknown problem '" + name + "'; choose poisson or semilinear");
+}
+
+std::string beside_this_program(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name).string();
+}
+
+std::string core_count() {
+  cpu_set_t cores;
+  sched_getaffinity(0, sizeof(cores), &cores);
+  return std::to_string(CPU_COUNT(&cores));
+}
+
+// A rank per core, since neither peer is threaded.
+void time_peer(benchmark::State& state, Case& run, const std::string& setting) {
+  const std::string output =
+      run_process({"env", "-u", "OMP_PROC_BIND", "-u", "OMP_PLACES", "OMP_NUM_THREADS=1",
+                   "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                   "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1", "mpiexec", "-n", core_count(),
+                   beside_this_program(run.problem.peer), "--n", run.sides, "--setting", setting,
+                   "--repeat", std::to_string(kRuns)})
+          .output;
+  const json result = json::parse(output, nullptr, false);
+  if (!result.is_object() || result.at("converged") != true) {
+    return state.SkipWithError("the peer did not converge");
+  }
+  const double seconds = result.at("seconds");
+  run.best_peer_seconds = std::min(run.best_peer_seconds, seconds);
+  for ([[maybe_unused]] auto _ : state) state.SetIterationTime(seconds);
+  state.counters["solver_iterations"] = result.at("iterations").get<double>();
+}
+
+// Each run is a new process, so the time includes the first touch of all its memory.
+void time_terrace(benchmark::State& state, const Case& run, const std::string& method) {
+  Words words = {"env", "OMP_NUM_THREADS=" + core_count(), beside_this_program("terrace")};
+  words.insert(words.end(), run.problem.command.begin(), run.problem.command.end());
+  words.insert(words.end(), {"--n", run.sides, method, "--json"});
+  double best = kNotRun;
+  for (int repeat = 0; repeat < kRuns; ++repeat) {
+    const auto process = run_process(words);
+    const json result = json::parse(process.output, nullptr, false);
+    if (!result.is_object() || result.at("status") != "converged") {
+      return state.SkipWithError("terrace did not converge");
+    }
+    best = std::min(
+        best, result.at("setup_seconds").get<double>() + result.at("solve_seconds").get<double>());
+    const double unknowns = result.at("levels").at(0).at("unknowns");
+    state.counters["solver_iterations"] = result.at("iterations").get<double>();
+    state.counters["ns_per_unknown"] = 1e9 * best / unknowns;
+    state.counters["peak_bytes_per_unknown"] = process.peak_bytes / unknowns;
+  }
+  for ([[maybe_unused]] auto _ : state) state.SetIterationTime(best);
+  if (run.best_peer_seconds < kNotRun) state.counters["speedup"] = run.best_peer_seconds / best;
+}
+
+template <class Time>
+void add_benchmark(const std::string& name, const Time& time) {
+  benchmark::RegisterBenchmark(name.c_str(), time)
+      ->UseManualTime()
+      ->Iterations(1)
+      ->Unit(benchmark::kMillisecond);
+}
+
+// The peer's settings come first, so that Terrace's rows can be compared with the best of them.
+void add_case(const std::string& text) {
+  const std::size_t colon = text.find(':');
+  if (colon == std::string::npos || text.find(',') == std::string::npos) {
+    throw std::invalid_argument("'" + text + "' is not like poisson:255,255,255");
+  }
+  const auto run =
+      std::make_shared<Case>(Case{problem_named(text.substr(0, colon)), text.substr(colon + 1)});
+  const std::string peer = beside_this_program(run->problem.peer);
+  if (std::filesystem::exists(peer)) {
+    const json settings =
+        json::parse(run_process({peer, "--list", "--n", run->sides}).output, nullptr, false);
+    for (const auto& setting : settings.is_array() ? settings.get<Words>() : Words{}) {
+      add_benchmark(std::string(text).append("/peer/").append(setting),
+                    [run, setting](benchmark::State& state) { time_peer(state, *run, setting); });
+    }
+  }
+  for (const std::string& method : run->problem.methods) {
+    add_benchmark(text + "/terrace/" + method.substr(method.find('=') + 1),
+                  [run, method](benchmark::State& state) { time_terrace(state, *run, method); });
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  const Words usual = {"poisson:255,255,255", "poisson:250,250,250", "poisson:300,211,37",
+                       "poisson:2047,2047",   "poisson:1999,1999",   "semilinear:2047,2047",
+                       "semilinear:1999,1999"};
+  for (const std::string& text : argc > 1 ? Words(argv + 1, argv + argc) : usual) add_case(text);
+  benchmark::RunSpecifiedBenchmarks();
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "bench_solvers: " << error.what() << '\n';
+  return 2;
+}
