@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.22)
 project(Terrace VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Multilevel solvers and optimization on Kokkos")
 

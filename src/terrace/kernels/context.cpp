@@ -47,13 +47,17 @@ void Context::combine(Reduction /*reduction*/, double* /*values*/, int /*count*/
 }
 
 Batch::Batch(const Context& context)
-    : context_(context), exceptions_at_start_(std::uncaught_exceptions()) {
+    : context_(context),
+      exceptions_at_start_(std::uncaught_exceptions()),
+      kernels_at_start_(context.pipeline().submitted()) {
   context_.pipeline().open_batch();
 }
 
 Batch::~Batch() {
   // Unwinding may already have destroyed what the held kernels point to.
-  if (std::uncaught_exceptions() > exceptions_at_start_) context_.pipeline().discard();
+  if (std::uncaught_exceptions() > exceptions_at_start_) {
+    context_.pipeline().discard_since(kernels_at_start_);
+  }
   context_.pipeline().close_batch(context_);
 }
 

@@ -60,6 +60,7 @@ class Batch {
  private:
   const Context& context_;
   int exceptions_at_start_;
+  long kernels_at_start_;
 };
 
 }  // namespace terrace

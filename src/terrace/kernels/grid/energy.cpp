@@ -35,7 +35,11 @@ Evaluation evaluate_energy(const GridEnergy<T>& energy, const Vector<T>& u,
   const Vector<T>& source = energy.source ? *energy.source : u;
   require(!a.is_stored() && !a.shifts, "an energy's quadratic part needs constant coefficients");
   require_alike("evaluating an energy", a, u, previous, source, gradient, curvature);
-  require_distinct("evaluating an energy", u, gradient);
+  for (const Vector<T>* input : {&u, &previous, &source}) {
+    require_distinct("evaluating an energy", *input, gradient);
+    require_distinct("evaluating an energy", *input, curvature);
+  }
+  require_distinct("evaluating an energy", gradient, curvature);
   Sums<2> density{};
   const Batch batch(a.context());
   energy.density(a.grid, energy.weight, u, gradient, curvature, density);

@@ -164,7 +164,8 @@ void GalerkinProduct<T>::compute(const Stencil<T>& fine, Stencil<T>& coarse) {
   const auto& offsets = forward_offsets(grids_.fine.dimension(), StencilShape::box);
   require_alike("Galerkin product", grids_.fine, fine);
   require_alike("Galerkin product", grids_.coarse, coarse);
-  require(coarse.links.size() == offsets.size(), "a Galerkin product needs a stored box stencil");
+  require(coarse.shifts && coarse.links.size() == offsets.size(),
+          "a Galerkin product needs a stored box stencil");
   const Batch batch(fine.context());
 
   // The shifts are the row sums, P^T A P 1. Taken from the diagonal they would cancel to noise.

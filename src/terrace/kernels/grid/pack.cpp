@@ -39,6 +39,7 @@ void require_packed(const Grid& grid, const Vector<T>& field, const Vector<T>& p
   require_alike("a grid's field", grid, field);
   require(packed.layout() == Layout::flat(grid.size()), "a grid of ", grid.shape(),
           " needs a flat array of ", grid.size(), " entries, not ", packed.layout());
+  require(packed.context() == grid.context(), "the array belongs to another Context than the grid");
 }
 
 template <class T>

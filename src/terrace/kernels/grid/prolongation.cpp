@@ -161,6 +161,7 @@ void interpolate_cubic(const GridPair& grids, const Vector<double>& coarse, Vect
   // It reads further than one plane away, so no kernel that writes `coarse` may share its pass.
   fine.context().flush();
   interpolate<4>(grids, coarse, fine, update);
+  fine.context().flush();
 }
 
 template void prolong(const GridPair&, const Vector<float>&, Vector<float>&, Update);

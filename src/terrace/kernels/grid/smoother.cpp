@@ -61,6 +61,7 @@ Smoother<T>::Smoother(Stencil<T> a, SmootherKind kind, double weight)
 
 template <class T>
 void Smoother<T>::smooth(const Vector<T>& b, Vector<T>& x, int sweeps, SweepOrder order) {
+  require_distinct("smoothing", b, x);
   const Batch batch(a_.context());
   if (!is_multicolour(kind_)) return smooth_simultaneously(b, x, sweeps);
   const bool symmetric = kind_ == SmootherKind::ssor;

@@ -98,6 +98,8 @@ void add(const Stencil<T>& a, double factor, const Stencil<T>& b, Stencil<T>& su
   require_alike("adding stencils", a, b, sum);
   require(a.is_stored() && sum.links.size() == a.links.size() && b.links.size() <= a.links.size(),
           "adding stencils: the first and the sum must be stored, and hold the second's shape");
+  require(a.shifts && sum.shifts, "adding stencils: stored stencils need shifts");
+  if (b.shifts) require_distinct("adding stencils", *b.shifts, *sum.shifts);
   const Batch batch(a.context());
   for (int m = 0; m < static_cast<int>(a.links.size()); ++m) {
     if (m < static_cast<int>(b.links.size())) {
@@ -108,7 +110,7 @@ void add(const Stencil<T>& a, double factor, const Stencil<T>& b, Stencil<T>& su
       add_constant(a.links[m], static_cast<T>(factor * weight), sum.links[m]);
     }
   }
-  add_constant_shifts(*a.shifts, static_cast<T>(factor), b, *sum.shifts);
+  add_constant_shifts(*a.shifts, static_cast<T>(b.is_stored() ? 0 : factor), b, *sum.shifts);
   if (b.shifts) add(1.0, *sum.shifts, factor, *b.shifts, *sum.shifts);
 }
 

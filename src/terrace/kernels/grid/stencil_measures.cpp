@@ -39,15 +39,16 @@ Sums<4> launch_measures(const StencilPoint& h, const double* g, const Vector<dou
       });
 }
 
-// Constant coefficients differ only between an axis's last point and the others, so two points per
-// axis stand for the whole grid.
+// Constant coefficients differ only in the diagonal, which is least at the first point and greatest
+// at the last.
 template <class T>
 StencilBounds constant_bounds(const Stencil<T>& a) {
   const detail::ConstantStencilPoint<T, 3, false> point(a);
   const auto inner = point.summary(Point{0, 0, 0, 0, true});
   const auto corner = point.summary(
       Point{a.grid.extent(0) - 1, a.grid.extent(1) - 1, a.grid.extent(2) - 1, 0, true});
-  return {math::max(inner.magnitude(), corner.magnitude()), inner.magnitude() / inner.pivot(),
+  return {math::max(inner.magnitude(), corner.magnitude()),
+          math::max(inner.magnitude() / inner.pivot(), corner.magnitude() / corner.pivot()),
           inner.diagonal};
 }
 

@@ -27,11 +27,11 @@ class WeightedRows {
       const int row = Outer == 2 || axis == 1 ? tap : 0;
       const T plane_weight = Outer == 2 ? planes.weight[n / Taps] : T(1);
       const T tap_weight = Outer == 2 || axis == 1 ? rows.weight[tap] : planes.weight[tap];
-      // A window that overhangs a very short axis has no weight there.
-      const int i = planes.first + plane;
-      const int j = rows.first + row;
-      row_[n] = field + (i < layout.extent[0] ? i : layout.extent[0] - 1) * layout.stride[0] +
-                (j < layout.extent[1] ? j : layout.extent[1] - 1) * layout.stride[1];
+      // A tap without weight must not read its own row: that may lie beyond a short axis, or not be
+      // written yet in a Batch.
+      const int i = planes.first + (planes.weight[plane] == 0 ? 0 : plane);
+      const int j = rows.first + (rows.weight[row] == 0 ? 0 : row);
+      row_[n] = field + i * layout.stride[0] + j * layout.stride[1];
       weight_[n] = Outer == 0 ? T(1) : plane_weight * tap_weight;
     }
   }
@@ -42,6 +42,9 @@ class WeightedRows {
     for (int n = 1; n < kCount; ++n) sum += weight_[n] * row_[n][column];
     return sum;
   }
+
+  /// The rows summed.
+  const auto& rows() const { return row_; }
 
  private:
   static constexpr int kCount = Outer == 0 ? 1 : (Outer == 1 ? Taps : Taps * Taps);

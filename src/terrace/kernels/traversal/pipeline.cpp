@@ -5,12 +5,11 @@ namespace terrace::detail {
 namespace {
 
 constexpr int kMaxStages = 32;
-constexpr int kCacheLine = 64;
 // Below this many point updates, waking the threads costs more than it saves.
 constexpr Index kMinParallelWork = 40000;
 // A wavefront's tiles are large enough to hide the call, and small enough to stay in cache.
 constexpr Index kMinTilePoints = 4096;
-constexpr Index kMaxTilePoints = 16384;
+constexpr Index kMaxTilePoints = 12288;
 
 int split(Index count, int task, int tasks) { return static_cast<int>(count * task / tasks); }
 
@@ -41,6 +40,14 @@ void Pipeline::discard() {
   streams_.clear();
 }
 
+void Pipeline::discard_since(long mark) {
+  const auto held = static_cast<long>(stages_.size());
+  const long dropped = std::min(held, submitted_ - mark);
+  stages_.erase(stages_.end() - dropped, stages_.end());
+  submitted_ -= dropped;
+  streams_.clear();
+}
+
 void Pipeline::note_stream(const void* data, int entry_bytes) {
   const auto address = reinterpret_cast<std::uintptr_t>(data);
   const auto is_same = [&](const Stream& stream) { return stream.field.address == address; };
@@ -54,6 +61,11 @@ void Pipeline::note_stream(const void* data, int entry_bytes) {
 int Pipeline::planes_per_tile() const {
   const Index plane_points = Index{layout_.extent[1]} * layout_.extent[2];
   return static_cast<int>(std::max<Index>(1, kMinTilePoints / plane_points));
+}
+
+int Pipeline::bands() const {
+  const Index plane_points = Index{layout_.extent[1]} * layout_.extent[2];
+  return static_cast<int>(std::clamp<Index>(plane_points / kMaxTilePoints, 1, layout_.extent[1]));
 }
 
 // Memory would stand idle while sweeps work in cache, so each sweep fetches a part of the next
@@ -105,16 +117,21 @@ void Pipeline::run_share(int stage, int task, int tasks) {
     tile.begin[2] = split(chunks, task, tasks) * kLanes;
     tile.end[2] = std::min(width, split(chunks, task + 1, tasks) * kLanes);
   }
-  run_stage(stage, task, tile);
+  // Bands keep a stencil's neighbouring planes in cache.
+  const int bands = this->bands();
+  for (int band = 0; band < bands; ++band) {
+    tile.begin[1] = split(layout_.extent[1], band, bands);
+    tile.end[1] = split(layout_.extent[1], band + 1, bands);
+    run_stage(stage, task, tile);
+  }
 }
 
 // Stage s covers planes [low + s * narrowing, high - s * narrowing), s planes and rows behind
 // stage 0: what it reads is then ready, and what it overwrites is no longer needed.
 void Pipeline::run_wavefront(int first, int count, int task, int low, int high, int narrowing) {
   const int rows = layout_.extent[1];
-  const Index plane_points = Index{rows} * layout_.extent[2];
   const int planes = planes_per_tile();
-  const int bands = static_cast<int>(std::clamp<Index>(plane_points / kMaxTilePoints, 1, rows));
+  const int bands = this->bands();
   const int last_front = std::max(high, high + (1 - narrowing) * count);
   for (int band = 0; band < bands; ++band) {
     const int first_row = split(rows, band, bands);
@@ -169,7 +186,9 @@ void Pipeline::collect_results(const Context& context, int tasks) {
 void Pipeline::flush(const Context& context) {
   const int count = static_cast<int>(stages_.size());
   if (count == 0) return;
-  const bool tiny = layout_.size() * count < kMinParallelWork;
+  // Cutting rows moves their ends, where rounding may differ, so a Batch must not decide it.
+  const bool may_cut_rows = layout_.extent[0] < 4 * threads_;
+  const bool tiny = layout_.size() * (may_cut_rows ? 1 : count) < kMinParallelWork;
   const int tasks = tiny ? 1 : threads_;
   for (int task = 0; task < tasks; ++task) {
     for (int s = 0; s < count; ++s) {

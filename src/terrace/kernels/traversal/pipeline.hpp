@@ -11,6 +11,7 @@
 namespace terrace::detail {
 
 inline constexpr int kMaxSums = 8;
+inline constexpr int kCacheLine = 64;
 
 /// Memory that a later tile will need: one cache line at `address + n * entry_bytes` for the chunk
 /// that starts at entry n.
@@ -48,6 +49,7 @@ class Pipeline {
   template <class Kernel>
   void submit(const Context& context, const Layout& layout, Stage stage, const Kernel& kernel) {
     make_room(context, layout);
+    ++submitted_;
     if constexpr (std::is_trivially_copyable_v<Kernel> && sizeof(Kernel) <= sizeof(KernelCopy)) {
       if (open_batches_ > 0) {
         stage.kernel = new (&copies_[stages_.size()]) Kernel(kernel);
@@ -65,6 +67,9 @@ class Pipeline {
 
   void flush(const Context& context);
   void discard();
+  /// Drops the held kernels that came after `submitted()` returned `mark`.
+  void discard_since(long mark);
+  long submitted() const { return submitted_; }
   void open_batch() { ++open_batches_; }
   void close_batch(const Context& context);
 
@@ -83,6 +88,7 @@ class Pipeline {
 
   void assign_prefetches(int first, int count);
   int planes_per_tile() const;
+  int bands() const;
   void make_room(const Context& context, const Layout& layout);
   void run_stage(int stage, int task, Tile tile);
   void run_share(int stage, int task, int tasks);
@@ -92,6 +98,7 @@ class Pipeline {
 
   int threads_;
   int open_batches_ = 0;
+  long submitted_ = 0;
   Layout layout_;
   std::vector<Stage> stages_;
   std::vector<Stream> streams_;

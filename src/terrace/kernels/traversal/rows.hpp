@@ -7,6 +7,21 @@
 
 namespace terrace::detail {
 
+inline void prefetch_chunk(const Prefetch& field, Index index) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the field.
+  __builtin_prefetch(reinterpret_cast<const void*>(field.address + index * field.entry_bytes), 0,
+                     2);
+}
+
+/// Asks for the chunk that lies a few memory latencies after `entry`.
+template <class T>
+void prefetch_after(const T* entry) {
+  constexpr std::uintptr_t kAheadBytes = 2048;
+  const Prefetch ahead{reinterpret_cast<std::uintptr_t>(entry) + kAheadBytes, kCacheLine};
+  for (int line = 0; line < kLanes * int{sizeof(T)} / kCacheLine; ++line)
+    prefetch_chunk(ahead, line);
+}
+
 struct Row {
   int i, j, begin, end;
   Index start;
@@ -76,6 +91,11 @@ struct RowTransfer {
         const int count =
             (row.last_chunk() + kLanes - row.begin) * Reach::kStep + kBefore + Reach::kAfter;
         for (int chunk = 0; chunk < count; chunk += kLanes) {
+          if constexpr (Reach::kStep > 1) {
+            TERRACE_UNROLL
+            for (const auto* source : row_kernel.column_sum.rows())
+              prefetch_after(source + first + chunk);
+          }
           TERRACE_SIMD
           for (int lane = 0; lane < kLanes; ++lane) {
             buffer[chunk + lane] = row_kernel.column_sum(first + chunk + lane);
@@ -116,12 +136,6 @@ struct RowReduction {
     }
   }
 };
-
-inline void prefetch_chunk(const Prefetch& field, Index index) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the field.
-  __builtin_prefetch(reinterpret_cast<const void*>(field.address + index * field.entry_bytes), 0,
-                     2);
-}
 
 /// Computes whole chunks and keeps every second point. A chunk is stored only after the next has
 /// been read, because a load that overlaps a recent store stalls the processor.
