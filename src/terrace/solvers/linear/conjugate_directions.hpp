@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <terrace/kernels/vector_ops.hpp>
 
 namespace terrace {
@@ -32,6 +33,8 @@ class ConjugateDirections {
   }
 
   const Vector<double>& direction() const { return direction_; }
+  /// A times the direction.
+  const Vector<double>& product() const { return product_; }
 
  private:
   Vector<double> direction_, product_;

@@ -37,12 +37,14 @@ class ScaledResidual {
 
   template <class T>
   void update(Vector<T>& storage) {
-    for (int attempt = 0; attempt < 2; ++attempt) {
-      const double expected = norm_;
+    double expected = norm_;
+    for (int attempt = 0; attempt < 5; ++attempt) {
       factor_ = factor_for(expected);
       norm_ = std::sqrt(hierarchy_.scaled_residual(0, b_, x_, factor_, storage)) / factor_;
       const bool out_of_range = norm_ > 1e10 * expected || (norm_ > 0 && norm_ < 1e-10 * expected);
-      if (!out_of_range || std::isinf(norm_)) break;
+      if (!out_of_range) break;
+      // The square overflows if the residual is over 1e154 times what was expected.
+      expected = std::isinf(norm_) ? 1e150 * expected : norm_;
     }
   }
 
@@ -59,22 +61,32 @@ class ScaledResidual {
   double factor_;
 };
 
-// Counts iterations since the residual last fell below its best by a clear margin.
+// Counts iterations since the residual last fell below its best by a clear margin. The start does
+// not count: where coefficients jump, the first cycle lowers the error but raises the residual.
 class StallCounter {
  public:
-  explicit StallCounter(double norm) : best_(norm) {}
-
   int update(double norm) {
+    ++iterations_;
     if (norm >= 0.9 * best_) return ++idle_;
     best_ = norm;
     return idle_ = 0;
   }
   double best() const { return best_; }
 
+  // A slow iteration also pauses for longer, as conjugate gradients do on hard problems.
+  bool has_settled() const { return idle_ >= std::max(2, iterations_ / 4); }
+
  private:
-  double best_;
+  double best_ = std::numeric_limits<double>::infinity();
+  int iterations_ = 0;
   int idle_ = 0;
 };
+
+void stop_diverged(Progress& progress) {
+  progress.stop(Status::diverged,
+                "the iteration diverges: the operator is not positive definite, the smoother's "
+                "weight is too large, or the solution is beyond the range of double precision");
+}
 
 }  // namespace
 
@@ -140,7 +152,7 @@ class Multigrid::Implementation {
     const bool starts_afresh = is_start && full_ && max_norm(x) == 0;
     if (!starts_afresh) residual.update(cycle.input(0));
     if (is_start && !progress.record(residual.norm())) return Outcome::ended;
-    StallCounter stall(residual.norm());
+    StallCounter stall;
     if (is_start && full_) {
       const Batch batch(context());
       starts_afresh ? full_->start(b, residual.factor(), cycle, x, progress)
@@ -151,17 +163,19 @@ class Multigrid::Implementation {
 
     while (true) {
       const bool positive = step(cycle, residual, x, progress);
-      if (!progress.record(residual.norm())) return Outcome::ended;
+      if (!progress.record(residual.norm())) {
+        // The data and the start were finite, so the iteration itself has overflowed.
+        if (!std::isfinite(residual.norm())) stop_diverged(progress);
+        return Outcome::ended;
+      }
       const int idle = stall.update(residual.norm());
-      if (idle >= 2 && residual.norm() <= rounding_error(x)) {
+      if (stall.has_settled() && residual.norm() <= rounding_error(x)) {
         progress.stop_at_rounding_limit();
         return Outcome::ended;
       }
       if (idle >= 3 && std::is_same_v<T, float>) return Outcome::needs_double;
       if (!positive || (idle >= 3 && residual.norm() > 1e10 * stall.best())) {
-        progress.stop(Status::diverged,
-                      "the iteration diverges: the operator is not positive definite, or the "
-                      "smoother's weight is too large");
+        stop_diverged(progress);
         return Outcome::ended;
       }
     }
@@ -185,9 +199,11 @@ class Multigrid::Implementation {
     return true;
   }
 
-  // The residual that rounding x to double can cause.
+  // The residual that rounding x to double can cause, underflow included.
   double rounding_error(const Vector<double>& x) const {
-    return std::numeric_limits<double>::epsilon() * traits_.norm_bound * norm(x);
+    using Limits = std::numeric_limits<double>;
+    const double least_norm = Limits::min() * std::sqrt(x.size());
+    return Limits::epsilon() * traits_.norm_bound * std::max(norm(x), least_norm);
   }
 
   std::shared_ptr<const LinearHierarchy> hierarchy_;
