@@ -15,7 +15,7 @@ class Hessian {
   virtual void apply(const Vector<double>& v, Vector<double>& product) const = 0;
 
   /// Improves d towards the solution of H d = g with a few cheap sweeps, and measures the result.
-  /// Returns nothing, and leaves d alone, if there is no smoother.
+  /// Returns nothing, and leaves d alone, if there is no smoother; solvers then use Krylov steps.
   virtual std::optional<DirectionMeasures> smooth(const Vector<double>& /*g*/,
                                                   Vector<double>& /*d*/, int /*sweeps*/) const {
     return std::nullopt;

@@ -14,6 +14,7 @@ class StallWatch {
 
   // Returns whether the solve goes on.
   bool update(const StepOutcome& step, const RecursionLevel& level, Progress& progress) {
+    if (step.kind == Kind::coarse_model_failed) return true;
     const Evaluation& now = level.current();
     const bool gradient_fell = now.gradient_norm < 0.8 * best_.gradient_norm;
     if (gradient_fell || now.value < best_.value - 1e-9 * now.magnitude) {
@@ -23,8 +24,11 @@ class StallWatch {
     ++idle_;
     rejected_ += step.kind == Kind::accepted ? 0 : 1;
     outside_domain_ += step.kind == Kind::outside_domain ? 1 : 0;
+    // Where the gradient's terms cancel, its noise gives steps that are long beside a tiny x. Their
+    // tiny decrease is weaker evidence, since a constant in the objective inflates the magnitude.
     const bool negligible =
-        step.length <= 16 * std::numeric_limits<double>::epsilon() * norm(level.x());
+        step.length <= kRounding * norm(level.x()) ||
+        (idle_ >= 8 && step.predicted_decrease <= kRounding * kRounding * now.magnitude);
     negligible_ = negligible ? negligible_ + 1 : 0;
     if (negligible_ < 3 && idle_ < 60) return true;
 
@@ -40,6 +44,7 @@ class StallWatch {
 
  private:
   static constexpr int kFewRejections = 4;
+  static constexpr double kRounding = 16 * std::numeric_limits<double>::epsilon();
   Evaluation best_;
   int idle_ = 0;
   int rejected_ = 0;
@@ -55,7 +60,8 @@ void iterate_to_end(RecursionLevel& level, bool coarse_start, Progress& progress
   StallWatch watch(level.current());
   bool going = record();
   for (bool first = true; going; first = false) {
-    const StepOutcome step = level.iterate(coarse_start && first, progress.tolerance(), progress);
+    const Descent descent = coarse_start && first ? Descent::solve : Descent::improve;
+    const StepOutcome step = level.iterate(descent, progress.tolerance(), progress);
     going = step.kind == Kind::no_step
                 ? progress.stop(Status::non_finite,
                                 "no step can be computed: the Hessian is NaN or infinite, or the "

@@ -17,8 +17,11 @@ double value_change(const Evaluation& before, const Evaluation& after, double in
   const double from_values = after.value - before.value;
   const double from_slopes = (initial_slope + after.slope) / 2;
   // A density such as 1 - cos(u) cancels inside, so its noise is far above its magnitude's
-  // rounding. Allow for that where the slopes confirm the model.
-  const bool confirmed = std::abs(from_slopes - expected_change) <= 0.1 * std::abs(expected_change);
+  // rounding. Allow for that where the slopes confirm the model. For tiny u its values are all
+  // noise, but then the slopes confirm even the model's curvature to many digits.
+  const double mismatch = std::abs(from_slopes - expected_change);
+  if (mismatch <= 1e-5 * std::abs(expected_change - initial_slope)) return from_slopes;
+  const bool confirmed = mismatch <= 0.1 * std::abs(expected_change);
   const double noise = (confirmed ? 1e-4 : 1e-11) * std::max(before.magnitude, after.magnitude);
   return std::abs(from_values - from_slopes) <= noise ? from_slopes : from_values;
 }

@@ -10,6 +10,8 @@ namespace {
 using Kind = StepOutcome::Kind;
 
 constexpr int kMaxRejectionsPerVisit = 8;
+// If every retry went down again, the visits would multiply by that limit from level to level.
+constexpr int kMaxRejectionsToDescend = 1;
 // Where a coarser level can help, Krylov steps are kept short so that a step costs linear time.
 constexpr int kShortKrylov = 16;
 constexpr int kLongKrylov = 20000;
@@ -53,6 +55,7 @@ void RecursionLevel::begin(const Vector<double>& x) {
   control_ = make_step_control(options_);
   current_ = objective_.evaluate(x, x, gradient_);
   first_gradient_norm_ = current_.gradient_norm;
+  last_coarse_norm_.reset();
   x_ = x;
 }
 
@@ -64,11 +67,10 @@ void RecursionLevel::finish(Vector<double>& x) {
   x_.reset();
 }
 
-StepOutcome RecursionLevel::iterate(bool from_coarse_solution, double tolerance,
-                                    Progress& progress) {
+StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress& progress) {
   std::optional<Batch> batch;
   if (objective_.allows_batching()) batch.emplace(gradient_.context());
-  const auto step = propose(from_coarse_solution, tolerance, progress);
+  const auto step = propose(descent, tolerance, progress);
   if (!step) return {Kind::no_step};
 
   add(1.0, *x_, -step->multiple, trial_, trial_);
@@ -77,27 +79,31 @@ StepOutcome RecursionLevel::iterate(bool from_coarse_solution, double tolerance,
   const double decrease = finite ? -value_change(current_, trial, -step->line.slope * step->length,
                                                  -step->predicted_decrease)
                                  : 0;
-  if (control_->judge(decrease / step->predicted_decrease, step->line, step->length)) {
+  const double ratio = decrease / step->predicted_decrease;
+  // A coarse model's failure says nothing about how far the Taylor model can be trusted.
+  const bool coarse_model_failed = step->is_coarse && !control_->accepts(ratio);
+  if (!coarse_model_failed) control_->adapt(ratio, step->line, step->length);
+  if (control_->accepts(ratio)) {
     std::swap(*x_, trial_);
     current_ = trial;
-    return {Kind::accepted, step->length, decrease};
+    return {Kind::accepted, step->length, step->predicted_decrease, decrease};
   }
   // Rejections are rare, so the gradient and Hessian are recomputed rather than kept twice.
   current_ = objective_.evaluate(*x_, *x_, gradient_);
   ++progress.level(depth_).rejected_steps;
-  return {finite ? Kind::rejected : Kind::outside_domain, step->length};
+  if (coarse_model_failed) return {Kind::coarse_model_failed};
+  return {finite ? Kind::rejected : Kind::outside_domain, step->length, step->predicted_decrease};
 }
 
-std::optional<RecursionLevel::Proposal> RecursionLevel::propose(bool from_coarse_solution,
-                                                                double tolerance,
+std::optional<RecursionLevel::Proposal> RecursionLevel::propose(Descent descent, double tolerance,
                                                                 Progress& progress) {
   LevelReport& counts = progress.level(depth_);
   const bool cycling = coarse_ && options_.schedule == Schedule::v_cycle;
-  const auto coarse_decrease = descend(from_coarse_solution, tolerance, progress);
+  const auto coarse_decrease = descend(descent, tolerance, progress);
   std::optional<Proposal> step;
   if (coarse_decrease) {
     // A step across the whole problem is too long for the Taylor model, so it is not smoothed.
-    if (cycling && !from_coarse_solution) {
+    if (cycling && descent == Descent::improve) {
       step = smoothed_proposal(objective_.hessian(*x_), progress);
     } else {
       step = coarse_proposal(*coarse_decrease);
@@ -109,6 +115,7 @@ std::optional<RecursionLevel::Proposal> RecursionLevel::propose(bool from_coarse
   }
 
   ++counts.taylor_steps;
+  last_coarse_norm_.reset();
   const Hessian& hessian = objective_.hessian(*x_);
   if (cycling) {
     fill(trial_, 0);
@@ -120,14 +127,19 @@ std::optional<RecursionLevel::Proposal> RecursionLevel::propose(bool from_coarse
 
 // Visits the next level if it sees enough of the gradient, and leaves its step's direction in
 // `trial_`. Returns the decrease of the coarse model.
-std::optional<double> RecursionLevel::descend(bool solve, double tolerance, Progress& progress) {
-  if (!coarse_) return std::nullopt;
+std::optional<double> RecursionLevel::descend(Descent descent, double tolerance,
+                                              Progress& progress) {
+  if (!coarse_ || descent == Descent::none) return std::nullopt;
+  const bool solve = descent == Descent::solve;
   Transfer& transfer = coarse_model_->transfer();
   RecursionLevel& coarse = *coarse_;
   transfer.restrict_gradient(gradient_, coarse.gradient_);
   const double coarse_norm = norm(coarse.gradient_);
   const double share = options_.recursion_threshold * transfer.norm();
   if (!(coarse_norm >= share * current_.gradient_norm)) return std::nullopt;
+  // Unsmoothed coarse steps that have stopped helping would otherwise go on for ever.
+  if (last_coarse_norm_ && coarse_norm > *last_coarse_norm_ / 2) return std::nullopt;
+  if (options_.schedule == Schedule::free) last_coarse_norm_ = coarse_norm;
 
   double decrease = 0;
   progress.visit_level(depth_ + 1, [&] {
@@ -135,6 +147,7 @@ std::optional<double> RecursionLevel::descend(bool solve, double tolerance, Prog
     coarse.first_gradient_norm_ = coarse.current_.gradient_norm = coarse_norm;
     if (!is_finite(coarse.current_)) return;
     copy(coarse_model_->origin(), *coarse.x_);
+    coarse.last_coarse_norm_.reset();
     coarse.control_->inherit(*control_, transfer.norm());
     decrease = coarse.visit(solve, share * tolerance, progress);
     add(1.0, coarse_model_->origin(), -1.0, *coarse.x_, coarse.trial_);
@@ -152,16 +165,18 @@ double RecursionLevel::visit(bool solve, double tolerance, Progress& progress) {
   constexpr double kReductionToSolve = 0.1;
   int steps_left = options_.schedule == Schedule::v_cycle ? 1 : 2;
   if (solve) steps_left = coarse_ ? kMaxStepsToSolve : kMaxStepsToSolveCoarsest;
-  int rejections_left = kMaxRejectionsPerVisit;
+  int rejections = 0;
   double target = solve && !coarse_ ? std::max(tolerance, 1e-3 * first_gradient_norm_) : tolerance;
   double decrease = 0;
-  for (bool first = true; steps_left > 0 && rejections_left > 0 && !control_->is_exhausted() &&
-                          current_.gradient_norm > target;
+  for (bool first = true; steps_left > 0 && rejections < kMaxRejectionsPerVisit &&
+                          !control_->is_exhausted() && current_.gradient_norm > target;
        first = false) {
-    const StepOutcome outcome = iterate(solve && first, tolerance, progress);
+    Descent descent = solve && first ? Descent::solve : Descent::improve;
+    if (rejections > kMaxRejectionsToDescend) descent = Descent::none;
+    const StepOutcome outcome = iterate(descent, tolerance, progress);
     if (outcome.kind == Kind::no_step) break;
     decrease += outcome.decrease;
-    --(outcome.kind == Kind::accepted ? steps_left : rejections_left);
+    outcome.kind == Kind::accepted ? --steps_left : ++rejections;
     if (solve && first && coarse_) {
       target = std::max(tolerance, kReductionToSolve * current_.gradient_norm);
     }
@@ -174,17 +189,24 @@ std::optional<RecursionLevel::Proposal> RecursionLevel::coarse_proposal(
   const auto [slope, square] = dots(gradient_, trial_, trial_);
   if (!(slope > 0 && square > 0)) return std::nullopt;
   // The parabola with this slope that falls by the coarse model's decrease.
-  const DirectionMeasures direction{slope, 2 * (slope - coarse_decrease), square};
-  return Proposal{1, std::sqrt(square), unit_line(direction), coarse_decrease};
+  const LineModel line = unit_line({slope, 2 * (slope - coarse_decrease), square});
+  // Transfer::interpolate may stretch a step more than P does, and so out of a trust region.
+  const double length = std::min(std::sqrt(square), control_->allowed_length(INFINITY));
+  return Proposal{length / std::sqrt(square), length, line, line.decrease(length), true};
 }
 
 // Global convergence needs a share of the decrease along the gradient, so a step without it is
 // refused.
 std::optional<RecursionLevel::Proposal> RecursionLevel::smoothed_proposal(const Hessian& hessian,
                                                                           Progress& progress) {
-  const auto direction = hessian.smooth(gradient_, trial_, options_.sweeps);
-  if (!direction) return std::nullopt;
-  progress.level(depth_).hessian_products += options_.sweeps + 1;
+  long& products = progress.level(depth_).hessian_products;
+  products += options_.sweeps + 1;
+  auto direction = hessian.smooth(gradient_, trial_, options_.sweeps);
+  if (!direction) {
+    if (!krylov_smoother_) krylov_smoother_.emplace(gradient_.context(), gradient_.layout());
+    direction = krylov_smoother_->smooth(hessian, gradient_, trial_, options_.sweeps);
+    ++products;
+  }
   const auto step = best_along(*direction);
   const double norm = current_.gradient_norm;
   const LineModel steepest{norm, direction->gradient_curvature_bound / norm / norm};

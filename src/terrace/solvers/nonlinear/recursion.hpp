@@ -1,6 +1,7 @@
 #pragma once
 
 #include <terrace/solvers/nonlinear/coarse_model.hpp>
+#include <terrace/solvers/nonlinear/krylov_smoother.hpp>
 #include <terrace/solvers/nonlinear/lanczos_step.hpp>
 #include <terrace/solvers/progress.hpp>
 
@@ -11,13 +12,22 @@ struct StepOutcome {
   enum class Kind {
     accepted,
     rejected,
-    outside_domain,  ///< rejected because the objective is not finite at the trial point
-    no_step,         ///< the model is not finite, or promises no decrease
+    outside_domain,       ///< rejected because the objective is not finite at the trial point
+    coarse_model_failed,  ///< rejected, but a step of the Taylor model comes next
+    no_step,              ///< the model is not finite, or promises no decrease
   };
 
   Kind kind;
   double length = 0;
+  double predicted_decrease = 0;
   double decrease = 0;
+};
+
+/// What an iteration asks of the coarser levels.
+enum class Descent {
+  none,
+  improve,  ///< a few steps
+  solve,    ///< their solution, as in full multigrid
 };
 
 /// One level of the multilevel recursion, and through it all the coarser ones. It knows nothing of
@@ -33,9 +43,8 @@ class RecursionLevel {
   void begin(const Vector<double>& x);
   void finish(Vector<double>& x);
 
-  /// Proposes a step, evaluates it, and accepts or rejects it. The first iteration of a solve may
-  /// ask for a step that is solved on the coarse levels, not just improved there.
-  StepOutcome iterate(bool from_coarse_solution, double tolerance, Progress& progress);
+  /// Proposes a step, evaluates it, and accepts or rejects it.
+  StepOutcome iterate(Descent descent, double tolerance, Progress& progress);
 
   const Vector<double>& x() const { return *x_; }
   const Evaluation& current() const { return current_; }
@@ -47,10 +56,11 @@ class RecursionLevel {
     double length;
     LineModel line;
     double predicted_decrease;
+    bool is_coarse = false;  ///< whether the coarse model, not the Taylor model, predicts it
   };
 
-  std::optional<Proposal> propose(bool from_coarse_solution, double tolerance, Progress& progress);
-  std::optional<double> descend(bool solve, double tolerance, Progress& progress);
+  std::optional<Proposal> propose(Descent descent, double tolerance, Progress& progress);
+  std::optional<double> descend(Descent descent, double tolerance, Progress& progress);
   double visit(bool solve, double tolerance, Progress& progress);
   std::optional<Proposal> coarse_proposal(double coarse_decrease) const;
   std::optional<Proposal> smoothed_proposal(const Hessian& hessian, Progress& progress);
@@ -68,6 +78,9 @@ class RecursionLevel {
   Vector<double> trial_;
   Evaluation current_;
   double first_gradient_norm_ = 0;
+  /// In the free schedule, the restricted gradient before the last step if that was a coarse one.
+  std::optional<double> last_coarse_norm_;
+  std::optional<KrylovSmoother> krylov_smoother_;
   std::optional<LanczosStep> lanczos_;
   std::unique_ptr<CoarseModel> coarse_model_;
   std::unique_ptr<RecursionLevel> coarse_;

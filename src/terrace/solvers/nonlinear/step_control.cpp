@@ -20,15 +20,16 @@ class TrustRegion final : public StepControl {
     return line.curvature > 0 ? std::min(line.slope / line.curvature, radius_) : radius_;
   }
 
-  bool judge(double ratio, const LineModel& /*line*/, double length) override {
-    if (ratio < 0.01) {
+  bool accepts(double ratio) const override { return ratio >= 0.01; }
+
+  void adapt(double ratio, const LineModel& /*line*/, double length) override {
+    if (!accepts(ratio)) {
       radius_ = std::min(radius_, length) / 4;
-      return false;
+      return;
     }
     if (ratio >= 0.95) radius_ = std::max(radius_, 2 * length);
     room_ -= length;
     radius_ = std::min(radius_, room_);
-    return true;
   }
 
   void inherit(const StepControl& parent, double stretch) override {
@@ -63,16 +64,17 @@ class CubicRegularization final : public StepControl {
                               : (root - line.curvature) / (2 * weight_);
   }
 
-  bool judge(double ratio, const LineModel& line, double length) override {
-    if (ratio >= 0.1) {
+  bool accepts(double ratio) const override { return ratio >= 0.1; }
+
+  void adapt(double ratio, const LineModel& line, double length) override {
+    if (accepts(ratio)) {
       weight_ *= ratio >= 0.75 ? 0.5 : 0.85;
-      return true;
+      return;
     }
     // Doubling a weight that is far too small would repeat the same step many times.
     const double doubled = 2 * weight_;
     limit_to(line, length / 2);
     weight_ = std::max(weight_, doubled);
-    return false;
   }
 
   void inherit(const StepControl& parent, double stretch) override {

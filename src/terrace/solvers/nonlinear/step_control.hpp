@@ -33,8 +33,11 @@ class StepControl {
   /// A step that solves (H + shift I) s = -g may be this long.
   virtual double allowed_length(double shift) const = 0;
 
-  /// Adapts to the ratio of actual to predicted decrease of a step. Returns whether to accept it.
-  virtual bool judge(double ratio, const LineModel& line, double length) = 0;
+  /// Whether to take a step with this ratio of actual to predicted decrease.
+  virtual bool accepts(double ratio) const = 0;
+
+  /// Adapts the limit to a step's ratio.
+  virtual void adapt(double ratio, const LineModel& line, double length) = 0;
 
   /// Begins a visit to a coarse level, where a step of length 1 stands for `stretch` in `parent`.
   virtual void inherit(const StepControl& parent, double stretch) = 0;
