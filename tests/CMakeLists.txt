@@ -10,9 +10,6 @@ function(terrace_add_tests target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "THREADS;FOLDERS")
   list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FOLDERS})
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${target} ${sources})
   target_link_libraries(${target} PRIVATE terrace_test_main)
   foreach(threads IN LISTS arg_THREADS)
@@ -24,3 +21,33 @@ endfunction()
 
 terrace_add_tests(terrace_kernel_tests THREADS 1 2 5 FOLDERS kernels)
 terrace_add_tests(terrace_solver_tests THREADS 1 2 5 FOLDERS hierarchy solvers problems)
+target_sources(terrace_solver_tests PRIVATE support/host_problem.cpp)
+
+terrace_add_tests(terrace_io_tests THREADS 2 FOLDERS io)
+target_link_libraries(terrace_io_tests PRIVATE Terrace::io)
+
+if(TERRACE_BUILD_COMMAND)
+  find_package(nlohmann_json REQUIRED)
+  # Without Kokkos of its own, which would pass its thread binding on to the command.
+  add_executable(terrace_command_tests apps/command_test.cpp)
+  target_include_directories(terrace_command_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(terrace_command_tests PRIVATE
+    GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+  target_compile_features(terrace_command_tests PRIVATE cxx_std_17)
+  target_compile_definitions(terrace_command_tests PRIVATE
+    TERRACE_COMMAND="$<TARGET_FILE:terrace_command>")
+  add_dependencies(terrace_command_tests terrace_command)
+  add_test(NAME terrace_command_tests COMMAND terrace_command_tests --gtest_brief=1)
+endif()
+
+if(TERRACE_BUILD_EXAMPLES)
+  add_test(NAME example_own_energy COMMAND example_own_energy)
+  set_tests_properties(example_own_energy PROPERTIES PASS_REGULAR_EXPRESSION
+    "converged after [1-9] iterations; the largest u is 3\\.49")
+  add_test(NAME example_time_steps COMMAND example_time_steps)
+  set_tests_properties(example_time_steps PROPERTIES PASS_REGULAR_EXPRESSION
+    "the peak is 0\\.493; implicit Euler on the exact mode gives 0\\.493")
+endif()
+
+add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake)
