@@ -71,7 +71,7 @@ TEST(AtomicFile, WritesThroughASymbolicLink) {
   EXPECT_EQ(read_file(folder / "target"), "new");
 }
 
-TEST(AtomicFile, DISABLED_WritesThroughALinkToAFileThatIsNotThereYet) {
+TEST(AtomicFile, WritesThroughALinkToAFileThatIsNotThereYet) {
   const ScratchFolder folder;
   fs::create_symlink("target", folder / "link");
   replace_file(folder / "link", "new");

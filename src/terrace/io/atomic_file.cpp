@@ -12,12 +12,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// weakly_canonical would stop at a link whose target does not exist yet.
+fs::path link_target(fs::path path) {
+  constexpr int kMaxLinks = 40;
+  std::error_code error;
+  for (int n = 0; n < kMaxLinks && fs::is_symlink(path, error); ++n) {
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return path;
+}
+
 // A new file beside a target, which is removed unless it is committed.
 class TemporaryFile {
  public:
   explicit TemporaryFile(const fs::path& path) : name_(path.string()) {
     std::error_code error;
-    target_ = fs::weakly_canonical(path, error);
+    target_ = fs::weakly_canonical(link_target(path), error);
     require(!error, "cannot write ", name_, ": ", error.message());
     const fs::file_status existing = fs::status(target_, error);
     if (fs::exists(existing)) {

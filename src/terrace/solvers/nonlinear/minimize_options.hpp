@@ -20,7 +20,7 @@ enum class CoarseModelKind {
 
 enum class Schedule {
   v_cycle,  ///< A step is a coarse step improved by smoothing; each level takes one per visit.
-  free,     ///< As published: a coarse step or else a Krylov step; each level takes two per visit.
+  free,     ///< A coarse step or else a Krylov step, as published; two steps per visit.
 };
 
 /// Fields that are not set follow the problem.
