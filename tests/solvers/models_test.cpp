@@ -43,6 +43,15 @@ class CoherenceProbe {
     return {value, slope, dot(work, s_)};
   }
 
+  /// Moves to origin + s, and shifts the model there so that its gradient is s too. Returns s·s.
+  double shift_by_s() {
+    Vector<double> y = zeros_like(model_);
+    Vector<double> gradient = zeros_like(model_);
+    add(1.0, model_.origin(), 1.0, s_, y);
+    anchor_value = model_.shift(y, model_.evaluate(y, y, gradient), gradient, s_).value;
+    return dot(s_, s_);
+  }
+
   double anchor_value;
 
  private:
@@ -91,6 +100,16 @@ TEST(CoarseModel, HasDerivativesThatMatchItsValueAwayFromTheOrigin) {
     EXPECT_NEAR(model.first / expected.first, 1, 1e-6);
     EXPECT_NEAR(model.second / expected.second, 1, 1e-6);
   });
+}
+
+TEST(CoarseModel, TakesANewOriginAndGradientWhenShifted) {
+  CoherenceProbe probe({9, 12}, CoarseModelKind::first_order);
+  const double curvature = probe.model_at(1).second;
+  const double slope = probe.shift_by_s();
+  const Density model = probe.model_at(0);
+  EXPECT_NEAR(model.value / probe.anchor_value, 1, 1e-12);
+  EXPECT_NEAR(model.first / slope, 1, 1e-10);
+  EXPECT_NEAR(model.second / curvature, 1, 1e-12);
 }
 
 // Q diag(eigenvalues) Q with a reflection Q, so that a dense matrix has a known decomposition.

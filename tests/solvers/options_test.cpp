@@ -61,12 +61,12 @@ TEST(Options, ListTheValidNamesForAnUnknownOne) {
 TEST(Options, ListTheValidValuesForABadOne) {
   EXPECT_THAT(error_from_setting<MultigridOptions>("cycle", "V"),
               AllOf(HasSubstr("cycle"), HasSubstr("fmg, v, w, f"), HasSubstr("'V'")));
-  for (const char* value : {"", "0", "101", "2.5", "3x", "auto", "99999999999999999999"}) {
+  for (const char* value : {"", "0", "101", "2.5", "3x", "99999999999999999999"}) {
     EXPECT_THAT(error_from_setting<MinimizeOptions>("sweeps", value),
                 HasSubstr("a whole number from 1 to 100"))
         << value;
   }
-  for (const char* value : {"-1e-8", "2", "nan", "inf", "1e999", "1e", "0,5"}) {
+  for (const char* value : {"-1e-8", "2", "nan", "inf", "1e999", "1e", "0,5", "auto"}) {
     EXPECT_THAT(error_from_setting<Stopping>("rtol", value), HasSubstr("a number from 0 to 1"))
         << value;
   }

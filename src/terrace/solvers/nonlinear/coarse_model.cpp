@@ -34,6 +34,17 @@ Evaluation CoarseModel::anchor(const Vector<double>& fine_x, Objective& fine,
   return {own.value + linear_value, own.magnitude + std::abs(linear_value)};
 }
 
+Evaluation CoarseModel::shift(const Vector<double>& y, const Evaluation& before,
+                              Vector<double>& old_gradient, const Vector<double>& gradient) {
+  Vector<double>& change = old_gradient;
+  const Batch batch(context());
+  add(1.0, gradient, -1.0, old_gradient, change);
+  add(1.0, change, 1.0, linear_, linear_);
+  copy(y, origin_);
+  const double added_value = dot(change, y);
+  return {before.value + added_value, before.magnitude + std::abs(added_value)};
+}
+
 double CoarseModel::value_and_gradient(const Vector<double>& y, Vector<double>& gradient) {
   return evaluate(y, y, gradient).value;
 }

@@ -22,6 +22,12 @@ class CoarseModel final : public Objective {
   /// value and magnitude at the new origin, NaN if the coarse objective fails there.
   Evaluation anchor(const Vector<double>& fine_x, Objective& fine, const Vector<double>& gradient);
 
+  /// Makes a first-order model coherent again around the point evaluated last, `y`, which is then
+  /// the origin. That needs no evaluation, and serves while y still stands for the fine point.
+  /// `before` and `old_gradient` are the model's at y; `old_gradient` is overwritten.
+  Evaluation shift(const Vector<double>& y, const Evaluation& before, Vector<double>& old_gradient,
+                   const Vector<double>& gradient);
+
   const Context& context() const override { return coarse_->context(); }
   const Layout& layout() const override { return coarse_->layout(); }
   double value_and_gradient(const Vector<double>& y, Vector<double>& gradient) override;

@@ -30,7 +30,7 @@ struct MinimizeOptions {
   Schedule schedule = Schedule::v_cycle;
   bool coarse_start = true;
   std::optional<int> max_levels{};
-  int sweeps = 4;
+  std::optional<int> sweeps{};
   double recursion_threshold = 0.1;
   std::optional<double> initial_radius{};
   std::optional<double> initial_cubic_weight{};

@@ -21,6 +21,12 @@ bool wants_level(const MinimizeOptions& options, int depth) {
   return multilevel && depth < options.max_levels.value_or(depth + 1);
 }
 
+// Faster coarsening leaves more to the smoother, and sweeps cost little on small levels.
+int usual_sweeps(const Transfer& transfer, int depth) {
+  const bool coarsens_fast = transfer.norm() > 2.5;
+  return (coarsens_fast ? 5 : 3) + std::min(depth, 4);
+}
+
 LineModel unit_line(const DirectionMeasures& direction) {
   return {std::abs(direction.slope) / std::sqrt(direction.squared_length),
           direction.curvature / direction.squared_length};
@@ -39,6 +45,7 @@ RecursionLevel::RecursionLevel(Objective& objective, const MinimizeOptions& opti
   if (auto next = wants_level(options, depth + 1) ? objective.coarsen() : std::nullopt) {
     require(next->transfer && next->objective, "a Coarsening needs a transfer and an objective");
     coarse_model_ = std::make_unique<CoarseModel>(std::move(*next), options.coarse_model);
+    sweeps_ = options.sweeps.value_or(usual_sweeps(coarse_model_->transfer(), depth));
     coarse_ = std::make_unique<RecursionLevel>(*coarse_model_, options, depth + 1);
   }
 }
@@ -56,6 +63,7 @@ void RecursionLevel::begin(const Vector<double>& x) {
   current_ = objective_.evaluate(x, x, gradient_);
   first_gradient_norm_ = current_.gradient_norm;
   last_coarse_norm_.reset();
+  coarse_is_in_step_ = false;
   x_ = x;
 }
 
@@ -71,6 +79,7 @@ StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress&
   std::optional<Batch> batch;
   if (objective_.allows_batching()) batch.emplace(gradient_.context());
   const auto step = propose(descent, tolerance, progress);
+  coarse_is_in_step_ = false;
   if (!step) return {Kind::no_step};
 
   add(1.0, *x_, -step->multiple, trial_, trial_);
@@ -84,6 +93,10 @@ StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress&
   const bool coarse_model_failed = step->is_coarse && !control_->accepts(ratio);
   if (!coarse_model_failed) control_->adapt(ratio, step->line, step->length);
   if (control_->accepts(ratio)) {
+    // Slower progress may be the coarse state's fault, so it is then restricted afresh.
+    coarse_is_in_step_ = step->is_recursive &&
+                         options_.coarse_model == CoarseModelKind::first_order &&
+                         trial.gradient_norm < 0.1 * current_.gradient_norm;
     std::swap(*x_, trial_);
     current_ = trial;
     return {Kind::accepted, step->length, step->predicted_decrease, decrease};
@@ -110,6 +123,7 @@ std::optional<RecursionLevel::Proposal> RecursionLevel::propose(Descent descent,
     }
     if (step) {
       ++counts.recursive_steps;
+      step->is_recursive = true;
       return step;
     }
   }
@@ -133,8 +147,8 @@ std::optional<double> RecursionLevel::descend(Descent descent, double tolerance,
   const bool solve = descent == Descent::solve;
   Transfer& transfer = coarse_model_->transfer();
   RecursionLevel& coarse = *coarse_;
-  transfer.restrict_gradient(gradient_, coarse.gradient_);
-  const double coarse_norm = norm(coarse.gradient_);
+  transfer.restrict_gradient(gradient_, coarse.trial_);
+  const double coarse_norm = norm(coarse.trial_);
   const double share = options_.recursion_threshold * transfer.norm();
   if (!(coarse_norm >= share * current_.gradient_norm)) return std::nullopt;
   // Unsmoothed coarse steps that have stopped helping would otherwise go on for ever.
@@ -143,10 +157,9 @@ std::optional<double> RecursionLevel::descend(Descent descent, double tolerance,
 
   double decrease = 0;
   progress.visit_level(depth_ + 1, [&] {
-    coarse.current_ = coarse_model_->anchor(*x_, objective_, coarse.gradient_);
+    prepare_coarse_model();
     coarse.first_gradient_norm_ = coarse.current_.gradient_norm = coarse_norm;
     if (!is_finite(coarse.current_)) return;
-    copy(coarse_model_->origin(), *coarse.x_);
     coarse.last_coarse_norm_.reset();
     coarse.control_->inherit(*control_, transfer.norm());
     decrease = coarse.visit(solve, share * tolerance, progress);
@@ -155,6 +168,20 @@ std::optional<double> RecursionLevel::descend(Descent descent, double tolerance,
   if (!(decrease > 0)) return std::nullopt;
   solve ? transfer.interpolate(coarse.trial_, trial_) : transfer.prolong(coarse.trial_, trial_);
   return decrease;
+}
+
+// Takes the restricted gradient from the next level's `trial_`.
+void RecursionLevel::prepare_coarse_model() {
+  RecursionLevel& coarse = *coarse_;
+  std::swap(coarse.gradient_, coarse.trial_);
+  if (coarse_is_in_step_) {
+    coarse.current_ =
+        coarse_model_->shift(*coarse.x_, coarse.current_, coarse.trial_, coarse.gradient_);
+    return;
+  }
+  coarse.current_ = coarse_model_->anchor(*x_, objective_, coarse.gradient_);
+  copy(coarse_model_->origin(), *coarse.x_);
+  coarse.coarse_is_in_step_ = false;
 }
 
 // A visit takes a fixed number of steps. To solve, it starts from the solution below and goes on
@@ -200,11 +227,11 @@ std::optional<RecursionLevel::Proposal> RecursionLevel::coarse_proposal(
 std::optional<RecursionLevel::Proposal> RecursionLevel::smoothed_proposal(const Hessian& hessian,
                                                                           Progress& progress) {
   long& products = progress.level(depth_).hessian_products;
-  products += options_.sweeps + 1;
-  auto direction = hessian.smooth(gradient_, trial_, options_.sweeps);
+  products += sweeps_ + 1;
+  auto direction = hessian.smooth(gradient_, trial_, sweeps_);
   if (!direction) {
     if (!krylov_smoother_) krylov_smoother_.emplace(gradient_.context(), gradient_.layout());
-    direction = krylov_smoother_->smooth(hessian, gradient_, trial_, options_.sweeps);
+    direction = krylov_smoother_->smooth(hessian, gradient_, trial_, sweeps_);
     ++products;
   }
   const auto step = best_along(*direction);

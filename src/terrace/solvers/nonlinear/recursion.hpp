@@ -56,11 +56,13 @@ class RecursionLevel {
     double length;
     LineModel line;
     double predicted_decrease;
-    bool is_coarse = false;  ///< whether the coarse model, not the Taylor model, predicts it
+    bool is_coarse = false;     ///< whether the coarse model, not the Taylor model, predicts it
+    bool is_recursive = false;  ///< whether it comes from the next level, smoothed or not
   };
 
   std::optional<Proposal> propose(Descent descent, double tolerance, Progress& progress);
   std::optional<double> descend(Descent descent, double tolerance, Progress& progress);
+  void prepare_coarse_model();
   double visit(bool solve, double tolerance, Progress& progress);
   std::optional<Proposal> coarse_proposal(double coarse_decrease) const;
   std::optional<Proposal> smoothed_proposal(const Hessian& hessian, Progress& progress);
@@ -71,6 +73,7 @@ class RecursionLevel {
   Objective& objective_;
   MinimizeOptions options_;
   int depth_;
+  int sweeps_ = 0;
   std::unique_ptr<StepControl> control_;
   std::optional<Vector<double>> x_;
   Vector<double> gradient_;
@@ -80,6 +83,8 @@ class RecursionLevel {
   double first_gradient_norm_ = 0;
   /// In the free schedule, the restricted gradient before the last step if that was a coarse one.
   std::optional<double> last_coarse_norm_;
+  /// Whether the next level's iterate has followed this level's, and so still stands for it.
+  bool coarse_is_in_step_ = false;
   std::optional<KrylovSmoother> krylov_smoother_;
   std::optional<LanczosStep> lanczos_;
   std::unique_ptr<CoarseModel> coarse_model_;
