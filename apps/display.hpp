@@ -13,6 +13,8 @@ class LiveProgress {
   LiveProgress(const LiveProgress&) = delete;
   LiveProgress& operator=(const LiveProgress&) = delete;
 
+  bool is_visible() const { return visible_; }
+
   /// A monitor that never stops the solve.
   bool show(const Iterate& iterate) const;
 

@@ -37,7 +37,8 @@ template <class Solve>
 Report timed(const GridArguments& arguments, const Solve& solve) {
   Stopping stopping = arguments.stopping;
   const LiveProgress live(!arguments.json);
-  stopping.monitor = [&live](const Iterate& iterate) { return live.show(iterate); };
+  if (live.is_visible())
+    stopping.monitor = [&live](const Iterate& iterate) { return live.show(iterate); };
   const Stopwatch watch;
   Report report = solve(stopping);
   report.setup_seconds = watch.seconds() - report.solve_seconds;

@@ -6,7 +6,7 @@ target_include_directories(terrace PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(terrace PUBLIC cxx_std_17)
 target_link_libraries(terrace PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)
 
-# File formats are a library of their own, so that the core needs nothing beyond Kokkos.
+# File formats are a library of their own, so that the core needs only Kokkos and KokkosKernels.
 if(TERRACE_BUILD_COMMAND OR TERRACE_BUILD_TESTS)
   find_package(nlohmann_json REQUIRED)
   find_package(xtensor REQUIRED)

@@ -31,6 +31,19 @@ Indices user_axes(const Grid& grid) {
   return {grid.user_axis(0), grid.user_axis(1), grid.user_axis(2)};
 }
 
+TEST(Grid, TakesSidesOfAnyIntegerType) {
+  const std::size_t n = 5;
+  const int length = 3;
+  const Grid grid(Context(), {n, 4}, {length, 0.5});
+  EXPECT_EQ(grid.points(), (Shape{5, 4}));
+  EXPECT_EQ(grid.spacing(2), 0.5);
+}
+
+TEST(Grid, RefusesTheFieldsOfItsTranspose) {
+  const Context context;
+  EXPECT_THROW(to_host(Grid(context, {2, 3}), zeros_like(Grid(context, {3, 2}))), Error);
+}
+
 TEST(Grid, RefusesBadBoxes) {
   const Context context;
   for (const Shape& points : {Shape{}, Shape{2, 2, 2, 2}, Shape{0}, Shape{4, -1},

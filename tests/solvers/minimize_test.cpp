@@ -337,6 +337,22 @@ TEST(Minimize, RefusesMisuse) {
   PointwiseEnergy objective = energy.on(grid);
   Vector<double> misfit = zeros_like(Grid(grid.context(), {5}));
   EXPECT_THROW(minimize(objective, misfit), Error);
+  Vector<double> source = zeros_like(grid);
+  PointwiseEnergy sharing(laplacian(grid), Exponential{}, source);
+  EXPECT_THROW(minimize(sharing, source), Error);
+}
+
+TEST(Minimize, AMonitorSeesTheCurrentIterateInX) {
+  const Energy energy = semilinear_on(kSquare.points);
+  const Grid grid = kSquare.grid();
+  PointwiseEnergy objective = energy.on(grid);
+  Vector<double> u = zeros_like(grid);
+  Stopping stopping;
+  stopping.monitor = [&](const Iterate& now) {
+    EXPECT_NEAR(energy.at(to_host(grid, u)).gradient_norm / now.norm, 1, 1e-3) << now.iteration;
+    return true;
+  };
+  EXPECT_GE(minimize(objective, u, {}, stopping).iterations(), 3);
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ class GridTransfer final : public Transfer {
   void restrict_state(const Vector<double>& fine, Vector<double>& coarse) const override;
   double norm() const override;
   void interpolate(const Vector<double>& coarse, Vector<double>& fine) const override;
+  bool coarsens_hessians() const override { return true; }
   void coarsen(const Hessian& fine, std::unique_ptr<Hessian>& coarse) override;
 
  private:

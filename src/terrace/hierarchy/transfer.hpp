@@ -26,6 +26,8 @@ class Transfer {
     prolong(coarse, fine);
   }
 
+  virtual bool coarsens_hessians() const { return false; }
+
   /// coarse = P^T fine P, reusing the storage of `coarse` if it has any.
   virtual void coarsen(const Hessian& /*fine*/, std::unique_ptr<Hessian>& /*coarse*/) {
     throw Error("second-order and Galerkin coarse models need a Transfer that coarsens Hessians");

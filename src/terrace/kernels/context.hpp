@@ -48,8 +48,9 @@ class Context {
   std::shared_ptr<State> state_;
 };
 
-/// While one is alive, CPU kernels on the same grid are held back and then run in a single pass
-/// over memory, with unchanged results. Their vectors must live until then.
+/// For drivers, not applications. While one is alive, CPU kernels on the same grid are held back
+/// and then run in a single pass over memory, with unchanged results. Their vectors must live until
+/// then.
 class Batch {
  public:
   explicit Batch(const Context& context);
@@ -58,7 +59,7 @@ class Batch {
   Batch& operator=(const Batch&) = delete;
 
  private:
-  const Context& context_;
+  Context context_;
   int exceptions_at_start_;
   long kernels_at_start_;
 };

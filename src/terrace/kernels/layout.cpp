@@ -11,7 +11,7 @@ Layout Layout::flat(Index size) {
   return {{1, 1, static_cast<int>(size)}, {0, 0}, 0, size};
 }
 
-Layout Layout::ghosted(int dimension, const int (&extent)[3]) {
+Layout Layout::ghosted(int dimension, const int (&extent)[3], const int (&user_axis)[3]) {
   // Transfers walk two chunks of a fine row at once. The extra chunk holds the ghosts, and makes
   // the pitch an odd number of cache lines, so that neighbouring rows do not evict each other.
   const Index chunk_pair = Index{2} * kLanes;
@@ -23,19 +23,22 @@ Layout Layout::ghosted(int dimension, const int (&extent)[3]) {
   return {{extent[0], extent[1], extent[2]},
           {plane, pitch},
           origin,
-          origin + plane * extent[0] + ghost_plane + ghost_row + 2 * chunk_pair};
+          origin + plane * extent[0] + ghost_plane + ghost_row + 2 * chunk_pair,
+          {user_axis[0], user_axis[1], user_axis[2]}};
 }
 
 bool operator==(const Layout& a, const Layout& b) {
-  return std::equal(a.extent, a.extent + 3, b.extent) && a.origin == b.origin &&
+  return std::equal(a.extent, a.extent + 3, b.extent) &&
+         std::equal(a.user_axis, a.user_axis + 3, b.user_axis) && a.origin == b.origin &&
          a.storage == b.storage;
 }
 
 std::ostream& operator<<(std::ostream& out, const Layout& layout) {
   out << layout.size() << " entries";
   if (layout.origin == 0) return out << " (flat)";
-  return out << " (stored as " << layout.extent[0] << " x " << layout.extent[1] << " x "
-             << layout.extent[2] << ")";
+  int sides[3] = {};
+  for (int axis = 0; axis < 3; ++axis) sides[layout.user_axis[axis]] = layout.extent[axis];
+  return out << " (" << sides[0] << " x " << sides[1] << " x " << sides[2] << ")";
 }
 
 }  // namespace terrace

@@ -24,12 +24,14 @@ struct Layout {
   Index stride[2] = {0, 0};
   Index origin = 0;
   Index storage = 0;
+  /// The caller's number for each axis, which tells a field from its transpose.
+  int user_axis[3] = {0, 1, 2};
 
   /// `size` entries with no ghosts.
   static Layout flat(Index size);
 
   /// A box with one ghost layer and padded rows. One dimension uses axis 2, two use axes 0 and 2.
-  static Layout ghosted(int dimension, const int (&extent)[3]);
+  static Layout ghosted(int dimension, const int (&extent)[3], const int (&user_axis)[3]);
 
   Index size() const { return Index{extent[0]} * extent[1] * extent[2]; }
 };

@@ -31,6 +31,12 @@ Evaluation PointwiseEnergy::evaluate(const Vector<double>& u, const Vector<doubl
   return evaluate_energy(energy_, u, previous, gradient, curvature_);
 }
 
+void PointwiseEnergy::check_start(const Vector<double>& u) const {
+  require(
+      !energy_.source || energy_.source->data() != u.data(),
+      "minimize: the unknown shares its data with the source; copy the values with terrace::copy");
+}
+
 // A coarse point stands for a larger cell. The source is linear in u, so coarse levels need none.
 std::optional<Coarsening> PointwiseEnergy::coarsen() const {
   const auto grids = terrace::coarsen(energy_.quadratic);

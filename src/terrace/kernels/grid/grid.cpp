@@ -27,7 +27,7 @@ void require_valid_box(const std::vector<Index>& points, const std::vector<doubl
 
 }  // namespace
 
-Grid::Grid(Context context, const std::vector<Index>& points, const std::vector<double>& lengths)
+Grid::Grid(Context context, const PerSide<Index>& points, const PerSide<double>& lengths)
     : context_(std::move(context)), dimension_(static_cast<int>(points.size())) {
   require_valid_box(points, lengths);
   const auto count = [&](int axis) { return axis < dimension_ ? points[axis] : 0; };
@@ -36,21 +36,21 @@ Grid::Grid(Context context, const std::vector<Index>& points, const std::vector<
   std::stable_sort(by_length.begin(), by_length.end(),
                    [&](int a, int b) { return count(a) > count(b); });
   if (count(by_length[1]) == count(by_length[2])) std::swap(by_length[1], by_length[2]);
-  user_axis_ = {by_length[1], by_length[2], by_length[0]};
+  const int order[3] = {by_length[1], by_length[2], by_length[0]};
 
   int extents[3] = {1, 1, 1};
   for (int axis = 0; axis < 3; ++axis) {
-    if (!uses(axis)) continue;
-    extents[axis] = static_cast<int>(points[user_axis_[axis]]);
-    spacing_[axis] = (lengths.empty() ? 1.0 : lengths[user_axis_[axis]]) / (extents[axis] + 1);
+    if (order[axis] >= dimension_) continue;
+    extents[axis] = static_cast<int>(points[order[axis]]);
+    spacing_[axis] = (lengths.empty() ? 1.0 : lengths[order[axis]]) / (extents[axis] + 1);
   }
-  layout_ = Layout::ghosted(dimension_, extents);
+  layout_ = Layout::ghosted(dimension_, extents, order);
 }
 
 std::vector<Index> Grid::points() const {
   std::vector<Index> points(dimension_);
   for (int axis = 0; axis < 3; ++axis) {
-    if (uses(axis)) points[user_axis_[axis]] = extent(axis);
+    if (uses(axis)) points[user_axis(axis)] = extent(axis);
   }
   return points;
 }
@@ -71,7 +71,7 @@ Grid Grid::coarsened(const AxisFlags& axes) const {
     coarse.spacing_[axis] *= 2;
     extents[axis] /= 2;
   }
-  coarse.layout_ = Layout::ghosted(dimension_, extents);
+  coarse.layout_ = Layout::ghosted(dimension_, extents, layout_.user_axis);
   return coarse;
 }
 

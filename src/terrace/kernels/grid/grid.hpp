@@ -12,6 +12,19 @@ struct Position {
   double x, y, z;
 };
 
+/// A number for each side of a box, from a vector or from braces around any types that fit.
+template <class T>
+struct PerSide : std::vector<T> {
+  template <class Number>
+  static constexpr bool kFits =
+      std::is_integral_v<T> ? std::is_integral_v<Number> : std::is_arithmetic_v<Number>;
+
+  PerSide(const std::vector<T>& values) : std::vector<T>(values) {}
+
+  template <class... Numbers, class = std::enable_if_t<(kFits<Numbers> && ...)>>
+  PerSide(Numbers... values) : std::vector<T>{static_cast<T>(values)...} {}
+};
+
 /// One flag per storage axis.
 using AxisFlags = std::array<bool, 3>;
 
@@ -22,7 +35,7 @@ using AxisFlags = std::array<bool, 3>;
 class Grid {
  public:
   /// `points[d]` interior points along a side of `lengths[d]`, or of 1 if there are no lengths.
-  Grid(Context context, const std::vector<Index>& points, const std::vector<double>& lengths = {});
+  Grid(Context context, const PerSide<Index>& points, const PerSide<double>& lengths = {});
 
   const Context& context() const { return context_; }
   const Layout& layout() const { return layout_; }
@@ -34,10 +47,10 @@ class Grid {
   /// The same as text, such as "300 x 200".
   std::string shape() const;
 
-  bool uses(int axis) const { return user_axis_[axis] < dimension_; }
+  bool uses(int axis) const { return layout_.user_axis[axis] < dimension_; }
   int extent(int axis) const { return layout_.extent[axis]; }
   double spacing(int axis) const { return spacing_[axis]; }
-  int user_axis(int axis) const { return user_axis_[axis]; }
+  int user_axis(int axis) const { return layout_.user_axis[axis]; }
 
   /// The distance from the last point to the boundary, in spacings. It is 1 on the caller's grid,
   /// and less below a level with an even extent.
@@ -50,7 +63,6 @@ class Grid {
   Context context_;
   int dimension_;
   Layout layout_;
-  std::array<int, 3> user_axis_{};
   std::array<double, 3> spacing_{1, 1, 1};
   std::array<double, 3> last_gap_{1, 1, 1};
 };

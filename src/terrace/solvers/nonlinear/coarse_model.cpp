@@ -6,19 +6,23 @@
 namespace terrace {
 
 CoarseModel::CoarseModel(Coarsening coarsening, CoarseModelKind kind)
-    : kind_(kind),
-      transfer_(std::move(coarsening.transfer)),
+    : transfer_(std::move(coarsening.transfer)),
       coarse_(std::move(coarsening.objective)),
       origin_(zeros_like(*coarse_)),
       linear_(zeros_like(*coarse_)) {
-  if (kind != CoarseModelKind::first_order) {
+  set_kind(kind);
+}
+
+void CoarseModel::set_kind(CoarseModelKind kind) {
+  kind_ = kind;
+  if (has_quadratic() && !quadratic_) {
     quadratic_.emplace(QuadraticTerm{zeros_like(origin_), zeros_like(origin_)});
   }
 }
 
 Evaluation CoarseModel::anchor(const Vector<double>& fine_x, Objective& fine,
                                const Vector<double>& gradient) {
-  if (quadratic_) transfer_->coarsen(fine.hessian(fine_x), quadratic_->matrix);
+  if (has_quadratic()) transfer_->coarsen(fine.hessian(fine_x), quadratic_->matrix);
   if (kind_ == CoarseModelKind::galerkin) {
     copy(gradient, linear_);
     return {};
@@ -27,7 +31,7 @@ Evaluation CoarseModel::anchor(const Vector<double>& fine_x, Objective& fine,
   transfer_->restrict_state(fine_x, origin_);
   const Evaluation own = coarse_->evaluate(origin_, origin_, linear_);
   if (!is_finite(own)) return {NAN};
-  if (quadratic_) quadratic_->matrix->add(-1, coarse_->hessian(origin_), quadratic_->matrix);
+  if (has_quadratic()) quadratic_->matrix->add(-1, coarse_->hessian(origin_), quadratic_->matrix);
   const Batch batch(context());
   add(1.0, gradient, -1.0, linear_, linear_);
   const double linear_value = dot(linear_, origin_);
@@ -57,7 +61,7 @@ Evaluation CoarseModel::evaluate(const Vector<double>& y, const Vector<double>& 
   } else {
     own = coarse_->evaluate(y, previous, gradient);
   }
-  if (quadratic_) {
+  if (has_quadratic()) {
     add(1.0, y, -1.0, origin_, quadratic_->offset);
     quadratic_->matrix->apply(quadratic_->offset, quadratic_->product);
     const Evaluation twice =
@@ -72,7 +76,7 @@ Evaluation CoarseModel::evaluate(const Vector<double>& y, const Vector<double>& 
 }
 
 const Hessian& CoarseModel::hessian(const Vector<double>& y) {
-  if (!quadratic_) return coarse_->hessian(y);
+  if (!has_quadratic()) return coarse_->hessian(y);
   if (kind_ == CoarseModelKind::galerkin) return *quadratic_->matrix;
   quadratic_->matrix->add(1, coarse_->hessian(y), quadratic_->with_objective);
   return *quadratic_->with_objective;

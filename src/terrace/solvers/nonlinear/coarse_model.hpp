@@ -15,6 +15,10 @@ class CoarseModel final : public Objective {
  public:
   CoarseModel(Coarsening coarsening, CoarseModelKind kind);
 
+  CoarseModelKind kind() const { return kind_; }
+  /// Takes effect at the next `anchor`.
+  void set_kind(CoarseModelKind kind);
+
   Transfer& transfer() { return *transfer_; }
   const Vector<double>& origin() const { return origin_; }
 
@@ -43,7 +47,9 @@ class CoarseModel final : public Objective {
     std::unique_ptr<Hessian> matrix{}, with_objective{};
   };
 
-  CoarseModelKind kind_;
+  bool has_quadratic() const { return kind_ != CoarseModelKind::first_order; }
+
+  CoarseModelKind kind_{};
   std::unique_ptr<Transfer> transfer_;
   std::unique_ptr<Objective> coarse_;
   Vector<double> origin_, linear_;

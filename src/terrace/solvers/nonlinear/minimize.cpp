@@ -52,16 +52,40 @@ class StallWatch {
   int negligible_ = 0;
 };
 
-void iterate_to_end(RecursionLevel& level, bool coarse_start, Progress& progress) {
+// Notices a solve that is slow although the Taylor model is accurate. The coarse levels are then at
+// fault: their points miss some feature of the Hessian.
+class SlowCycleWatch {
+ public:
+  // Returns true once, when the evidence suffices.
+  bool update(const StepOutcome& step, double gradient_ratio) {
+    const bool accurate =
+        step.kind == Kind::accepted && std::abs(step.decrease / step.predicted_decrease - 1) < 0.1;
+    return accurate && gradient_ratio > 0.5 && ++slow_steps_ == 5;
+  }
+
+ private:
+  int slow_steps_ = 0;
+};
+
+// `watched` is the caller's vector if a monitor may look at it.
+void iterate_to_end(RecursionLevel& level, const MinimizeOptions& options, Vector<double>* watched,
+                    Progress& progress) {
   const auto record = [&] {
+    if (watched != nullptr) level.store(*watched);
     return progress.record(level.current().gradient_norm, level.current().value);
   };
   progress.set_reference(level.current().gradient_norm);
   StallWatch watch(level.current());
+  SlowCycleWatch slow_cycles;
   bool going = record();
   for (bool first = true; going; first = false) {
-    const Descent descent = coarse_start && first ? Descent::solve : Descent::improve;
+    const Descent descent = options.coarse_start && first ? Descent::solve : Descent::improve;
+    const double norm_before = level.current().gradient_norm;
     const StepOutcome step = level.iterate(descent, progress.tolerance(), progress);
+    if (!options.coarse_model &&
+        slow_cycles.update(step, level.current().gradient_norm / norm_before)) {
+      level.use_coarse_models(CoarseModelKind::second_order);
+    }
     going = step.kind == Kind::no_step
                 ? progress.stop(Status::non_finite,
                                 "no step can be computed: the Hessian is NaN or infinite, or the "
@@ -73,7 +97,7 @@ void iterate_to_end(RecursionLevel& level, bool coarse_start, Progress& progress
 }  // namespace
 
 Minimizer::Minimizer(Objective& objective, const MinimizeOptions& options)
-    : objective_(&objective), coarse_start_(options.coarse_start) {
+    : objective_(&objective), options_(options) {
   const Stopwatch watch;
   validate(options);
   finest_ = std::make_unique<RecursionLevel>(objective, options);
@@ -87,10 +111,11 @@ Minimizer::~Minimizer() = default;
 
 Report Minimizer::minimize(Vector<double>& x, const Stopping& stopping) {
   require_alike("minimize", *objective_, x);
+  objective_->check_start(x);
   Progress progress(stopping, "gradient", finest_->describe());
   finest_->begin(x);
   try {
-    iterate_to_end(*finest_, coarse_start_, progress);
+    iterate_to_end(*finest_, options_, stopping.monitor ? &x : nullptr, progress);
   } catch (...) {
     finest_->finish(x);
     throw;

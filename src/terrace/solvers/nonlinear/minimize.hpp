@@ -18,12 +18,13 @@ class Minimizer {
   Minimizer& operator=(Minimizer&&) noexcept;
   ~Minimizer();
 
-  /// `x` holds the start, and then the last accepted iterate, even after an exception.
+  /// `x` holds the start, and then the last accepted iterate, also while a monitor runs and after
+  /// an exception.
   Report minimize(Vector<double>& x, const Stopping& stopping = {});
 
  private:
   Objective* objective_;
-  bool coarse_start_;
+  MinimizeOptions options_;
   std::unique_ptr<RecursionLevel> finest_;
   double setup_seconds_ = 0;
 };

@@ -26,7 +26,7 @@ enum class Schedule {
 /// Fields that are not set follow the problem.
 struct MinimizeOptions {
   Method method = Method::rmtr;
-  CoarseModelKind coarse_model = CoarseModelKind::first_order;
+  std::optional<CoarseModelKind> coarse_model{};
   Schedule schedule = Schedule::v_cycle;
   bool coarse_start = true;
   std::optional<int> max_levels{};

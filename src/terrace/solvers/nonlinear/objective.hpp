@@ -34,6 +34,9 @@ class Objective {
   virtual Evaluation evaluate(const Vector<double>& x, const Vector<double>& previous,
                               Vector<double>& gradient);
 
+  /// Throws if a solve cannot use x, which it overwrites.
+  virtual void check_start(const Vector<double>& /*x*/) const {}
+
   /// The next coarser level, if there is one.
   virtual std::optional<Coarsening> coarsen() const { return std::nullopt; }
 

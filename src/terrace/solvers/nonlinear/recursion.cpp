@@ -44,7 +44,8 @@ RecursionLevel::RecursionLevel(Objective& objective, const MinimizeOptions& opti
   if (depth > 0) x_ = zeros_like(objective);
   if (auto next = wants_level(options, depth + 1) ? objective.coarsen() : std::nullopt) {
     require(next->transfer && next->objective, "a Coarsening needs a transfer and an objective");
-    coarse_model_ = std::make_unique<CoarseModel>(std::move(*next), options.coarse_model);
+    coarse_model_ = std::make_unique<CoarseModel>(
+        std::move(*next), options.coarse_model.value_or(CoarseModelKind::first_order));
     sweeps_ = options.sweeps.value_or(usual_sweeps(coarse_model_->transfer(), depth));
     coarse_ = std::make_unique<RecursionLevel>(*coarse_model_, options, depth + 1);
   }
@@ -64,15 +65,26 @@ void RecursionLevel::begin(const Vector<double>& x) {
   first_gradient_norm_ = current_.gradient_norm;
   last_coarse_norm_.reset();
   coarse_is_in_step_ = false;
+  if (!options_.coarse_model) use_coarse_models(CoarseModelKind::first_order);
   x_ = x;
 }
 
+void RecursionLevel::store(Vector<double>& x) {
+  if (x_->data() == x.data()) return;
+  copy(*x_, x);
+  std::swap(*x_, trial_);
+}
+
 void RecursionLevel::finish(Vector<double>& x) {
-  if (x_->data() != x.data()) {
-    copy(*x_, x);
-    trial_ = *x_;
-  }
+  store(x);
   x_.reset();
+}
+
+void RecursionLevel::use_coarse_models(CoarseModelKind kind) {
+  if (!coarse_ || !coarse_model_->transfer().coarsens_hessians()) return;
+  coarse_model_->set_kind(kind);
+  coarse_is_in_step_ = false;
+  coarse_->use_coarse_models(kind);
 }
 
 StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress& progress) {
@@ -95,7 +107,7 @@ StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress&
   if (control_->accepts(ratio)) {
     // Slower progress may be the coarse state's fault, so it is then restricted afresh.
     coarse_is_in_step_ = step->is_recursive &&
-                         options_.coarse_model == CoarseModelKind::first_order &&
+                         coarse_model_->kind() == CoarseModelKind::first_order &&
                          trial.gradient_norm < 0.1 * current_.gradient_norm;
     std::swap(*x_, trial_);
     current_ = trial;
@@ -195,6 +207,7 @@ double RecursionLevel::visit(bool solve, double tolerance, Progress& progress) {
   int rejections = 0;
   double target = solve && !coarse_ ? std::max(tolerance, 1e-3 * first_gradient_norm_) : tolerance;
   double decrease = 0;
+  double largest_early_norm = first_gradient_norm_;
   for (bool first = true; steps_left > 0 && rejections < kMaxRejectionsPerVisit &&
                           !control_->is_exhausted() && current_.gradient_norm > target;
        first = false) {
@@ -204,11 +217,13 @@ double RecursionLevel::visit(bool solve, double tolerance, Progress& progress) {
     if (outcome.kind == Kind::no_step) break;
     decrease += outcome.decrease;
     outcome.kind == Kind::accepted ? --steps_left : ++rejections;
+    if (first) largest_early_norm = std::max(largest_early_norm, current_.gradient_norm);
     if (solve && first && coarse_) {
       target = std::max(tolerance, kReductionToSolve * current_.gradient_norm);
     }
   }
-  return decrease;
+  // A coarse model may lack the minimum that finer levels have, and lead far past it.
+  return solve && current_.gradient_norm > largest_early_norm ? 0 : decrease;
 }
 
 std::optional<RecursionLevel::Proposal> RecursionLevel::coarse_proposal(

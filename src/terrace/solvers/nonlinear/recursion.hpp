@@ -43,6 +43,12 @@ class RecursionLevel {
   void begin(const Vector<double>& x);
   void finish(Vector<double>& x);
 
+  /// Moves the iterate into the vector that `begin` was given.
+  void store(Vector<double>& x);
+
+  /// Changes the kind of model on the levels below, as far as their Transfers coarsen Hessians.
+  void use_coarse_models(CoarseModelKind kind);
+
   /// Proposes a step, evaluates it, and accepts or rejects it.
   StepOutcome iterate(Descent descent, double tolerance, Progress& progress);
 
