@@ -52,46 +52,54 @@ std::string core_count() {
   return std::to_string(CPU_COUNT(&cores));
 }
 
-// A rank per core, since neither peer is threaded.
-void time_peer(benchmark::State& state, Case& run, const std::string& setting) {
-  const std::string output =
-      run_process({"env", "-u", "OMP_PROC_BIND", "-u", "OMP_PLACES", "OMP_NUM_THREADS=1",
-                   "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-                   "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1", "mpiexec", "-n", core_count(),
-                   beside_this_program(run.problem.peer), "--n", run.sides, "--setting", setting,
-                   "--repeat", std::to_string(kRuns)})
-          .output;
-  const json result = json::parse(output, nullptr, false);
-  if (!result.is_object() || result.at("converged") != true) {
-    return state.SkipWithError("the peer did not converge");
-  }
-  const double seconds = result.at("seconds");
-  run.best_peer_seconds = std::min(run.best_peer_seconds, seconds);
-  for ([[maybe_unused]] auto _ : state) state.SetIterationTime(seconds);
-  state.counters["solver_iterations"] = result.at("iterations").get<double>();
-}
+struct Run {
+  double seconds = kNotRun;
+  double peak_bytes = 0;
+  json result{};
+};
 
-// Each run is a new process, so the time includes the first touch of all its memory.
-void time_terrace(benchmark::State& state, const Case& run, const std::string& method) {
-  Words words = {"env", "OMP_NUM_THREADS=" + core_count(), beside_this_program("terrace")};
-  words.insert(words.end(), run.problem.command.begin(), run.problem.command.end());
-  words.insert(words.end(), {"--n", run.sides, method, "--json"});
-  double best = kNotRun;
+// Each run is a new process, so its time includes the first touch of all its memory. A run that
+// does not converge has no time.
+Run best_run(benchmark::State& state, const Words& words) {
+  Run best;
   for (int repeat = 0; repeat < kRuns; ++repeat) {
     const auto process = run_process(words);
     const json result = json::parse(process.output, nullptr, false);
-    if (!result.is_object() || result.at("status") != "converged") {
-      return state.SkipWithError("terrace did not converge");
+    if (!result.is_object() ||
+        !(result.value("converged", false) || result.value("status", "") == "converged")) {
+      state.SkipWithError("it did not converge");
+      return {};
     }
-    best = std::min(
-        best, result.at("setup_seconds").get<double>() + result.at("solve_seconds").get<double>());
-    const double unknowns = result.at("levels").at(0).at("unknowns");
-    state.counters["solver_iterations"] = result.at("iterations").get<double>();
-    state.counters["ns_per_unknown"] = 1e9 * best / unknowns;
-    state.counters["peak_bytes_per_unknown"] = process.peak_bytes / unknowns;
+    const double seconds =
+        result.at("setup_seconds").get<double>() + result.at("solve_seconds").get<double>();
+    if (seconds < best.seconds) best = {seconds, process.peak_bytes, result};
   }
-  for ([[maybe_unused]] auto _ : state) state.SetIterationTime(best);
-  if (run.best_peer_seconds < kNotRun) state.counters["speedup"] = run.best_peer_seconds / best;
+  for ([[maybe_unused]] auto _ : state) state.SetIterationTime(best.seconds);
+  state.counters["solver_iterations"] = best.result.at("iterations").get<double>();
+  return best;
+}
+
+// A rank per core, since neither peer is threaded.
+void time_peer(benchmark::State& state, Case& shared, const std::string& setting) {
+  const Run run = best_run(
+      state, {"env", "-u", "OMP_PROC_BIND", "-u", "OMP_PLACES", "OMP_NUM_THREADS=1",
+              "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+              "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1", "mpiexec", "-n", core_count(),
+              beside_this_program(shared.problem.peer), "--n", shared.sides, "--setting", setting});
+  shared.best_peer_seconds = std::min(shared.best_peer_seconds, run.seconds);
+}
+
+void time_terrace(benchmark::State& state, const Case& shared, const std::string& method) {
+  Words words = {"env", "OMP_NUM_THREADS=" + core_count(), beside_this_program("terrace")};
+  words.insert(words.end(), shared.problem.command.begin(), shared.problem.command.end());
+  words.insert(words.end(), {"--n", shared.sides, method, "--json"});
+  const Run run = best_run(state, words);
+  if (run.seconds == kNotRun) return;
+  const double unknowns = run.result.at("levels").at(0).at("unknowns");
+  state.counters["ns_per_unknown"] = 1e9 * run.seconds / unknowns;
+  state.counters["peak_bytes_per_unknown"] = run.peak_bytes / unknowns;
+  if (shared.best_peer_seconds < kNotRun)
+    state.counters["speedup"] = shared.best_peer_seconds / run.seconds;
 }
 
 template <class Time>

@@ -17,7 +17,7 @@ template <class T>
 void fill(Vector<T>& x, double value) {
   T* out = x.data();
   const auto entry = static_cast<T>(value);
-  for_each_point<Tail::exact>(
+  for_each_point<Tail::masked>(
       x.context(), "terrace::vector::fill", x.layout(),
       KOKKOS_LAMBDA(Point p) { out[p.index] = entry; });
 }
@@ -28,7 +28,7 @@ void scale(double a, const Vector<In>& x, Vector<Out>& y) {
   const In* in = x.data();
   Out* out = y.data();
   const auto factor = static_cast<std::common_type_t<In, Out>>(a);
-  for_each_point<Tail::exact>(
+  for_each_point<Tail::masked>(
       y.context(), "terrace::vector::scale", y.layout(),
       KOKKOS_LAMBDA(Point p) { out[p.index] = static_cast<Out>(factor * in[p.index]); });
 }
@@ -39,7 +39,7 @@ void add(double a, const Vector<In>& x, double b, const Vector<T>& y, Vector<T>&
   const In* first = x.data();
   const T* second = y.data();
   T* out = z.data();
-  for_each_point<Tail::exact>(
+  for_each_point<Tail::masked>(
       z.context(), "terrace::vector::add", z.layout(),
       KOKKOS_LAMBDA(Point p) { out[p.index] = T(a) * first[p.index] + T(b) * second[p.index]; });
   detail::note_streams(z.context(), first, second, out);
@@ -52,7 +52,7 @@ double add_and_square(double a, const Vector<T>& x, double b, const Vector<T>& y
   const T* first = x.data();
   const T* second = y.data();
   T* out = z.data();
-  return reduce<1, Tail::exact>(
+  return reduce<1, Tail::masked>(
       z.context(), "terrace::vector::add_and_square", z.layout(), KOKKOS_LAMBDA(Point p) {
         const T sum = T(a) * first[p.index] + T(b) * second[p.index] + T(c) * out[p.index];
         out[p.index] = sum;
@@ -65,7 +65,7 @@ double dot(const Vector<In>& x, const Vector<T>& y) {
   require_alike("dot", x, y);
   const In* first = x.data();
   const T* second = y.data();
-  return reduce<1, Tail::exact>(
+  return reduce<1, Tail::masked>(
       x.context(), "terrace::vector::dot", x.layout(),
       KOKKOS_LAMBDA(Point p) { return Sums<1>{{double{first[p.index]} * second[p.index]}}; })[0];
 }
@@ -76,7 +76,7 @@ std::array<double, 2> dots(const Vector<In>& x, const Vector<T>& y, const Vector
   const In* first = x.data();
   const T* second = y.data();
   const T* common = z.data();
-  const auto sums = reduce<2, Tail::exact>(
+  const auto sums = reduce<2, Tail::masked>(
       z.context(), "terrace::vector::dots", z.layout(), KOKKOS_LAMBDA(Point p) {
         const double factor = common[p.index];
         return Sums<2>{{factor * first[p.index], factor * second[p.index]}};
@@ -91,7 +91,7 @@ Evaluation add_linear_term(double factor, const Vector<double>& linear, const Ve
   const double* to = x.data();
   const double* from = previous.data();
   double* g = gradient.data();
-  const auto sums = reduce<4, Tail::exact>(
+  const auto sums = reduce<4, Tail::masked>(
       x.context(), "terrace::vector::add_linear_term", x.layout(), KOKKOS_LAMBDA(Point p) {
         const double coefficient = factor * coefficients[p.index];
         const double term = coefficient * to[p.index];
@@ -106,7 +106,7 @@ Evaluation add_linear_term(double factor, const Vector<double>& linear, const Ve
 template <class T>
 double max_norm(const Vector<T>& x) {
   const T* in = x.data();
-  const auto largest = reduce<1, Tail::exact, Reduction::maximum>(
+  const auto largest = reduce<1, Tail::masked, Reduction::maximum>(
       x.context(), "terrace::vector::max_norm", x.layout(),
       KOKKOS_LAMBDA(Point p) { return Sums<1>{{math::abs(in[p.index])}}; });
   return std::max(largest[0], 0.0);
@@ -118,7 +118,7 @@ double norm_from_square(const Vector<T>& x, double square) {
   const double largest = max_norm(x);
   if (largest == 0 || std::isinf(largest)) return largest;
   const T* in = x.data();
-  const auto relative = reduce<1, Tail::exact>(
+  const auto relative = reduce<1, Tail::masked>(
       x.context(), "terrace::vector::scaled_norm", x.layout(), KOKKOS_LAMBDA(Point p) {
         const double ratio = in[p.index] / largest;
         return Sums<1>{{ratio * ratio}};

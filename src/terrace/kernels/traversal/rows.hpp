@@ -49,13 +49,15 @@ template <Tail tail, class Visit>
 void visit_lanes(const Row& row, const Visit& visit) {
   // A Point made in a SIMD loop's own body would be kept in memory, one copy per lane.
   const auto visit_inner = [&](int k, int lane) { visit(row.inner_point(k), lane); };
-  const auto visit_last = [&](int k, int lane) { visit(row.point(k), lane); };
+  const auto visit_last = [&](int k, int lane) {
+    if (tail != Tail::masked || k < row.end) visit(row.point(k), lane);
+  };
   const int last_chunk = row.last_chunk();
   for (int chunk = row.begin; chunk < last_chunk; chunk += kLanes) {
     TERRACE_SIMD
     for (int lane = 0; lane < kLanes; ++lane) visit_inner(chunk + lane, lane);
   }
-  const int last_lanes = tail == Tail::padded ? kLanes : row.end - last_chunk;
+  const int last_lanes = tail == Tail::exact ? row.end - last_chunk : kLanes;
   TERRACE_SIMD
   for (int lane = 0; lane < last_lanes; ++lane) visit_last(last_chunk + lane, lane);
 }

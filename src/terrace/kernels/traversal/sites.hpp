@@ -39,9 +39,12 @@ struct Sites {
   }
 };
 
-/// Whether a kernel may be called past the end of a row, which spares the CPU a scalar remainder.
-/// Only kernels on ghosted layouts that write through Point::store may.
-enum class Tail { exact, padded };
+/// How the CPU completes a row whose length is no multiple of a chunk.
+enum class Tail {
+  exact,   ///< With a shorter loop. For kernels that call functions, which do not vectorize masked.
+  masked,  ///< With a whole chunk, in which the kernel runs under a condition.
+  padded,  ///< The kernel runs past the end too. It needs a ghosted layout, and Point::store.
+};
 
 /// Point k of a transfer reads from `Before` columns before column `k * Step` to `After` after it.
 template <int Step, int Before, int After>
