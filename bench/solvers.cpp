@@ -5,6 +5,7 @@
 #include <benchmark/benchmark.h>
 #include <sched.h>
 
+#include <chrono>
 #include <filesystem>
 #include <iostream>
 #include <limits>
@@ -19,7 +20,9 @@ using nlohmann::json;
 using terrace::bench::run_process;
 using Words = std::vector<std::string>;
 
-constexpr int kRuns = 5;
+// Short runs repeat for long enough to outlast a passing disturbance.
+constexpr int kLeastRuns = 5;
+constexpr std::chrono::seconds kLeastTime{3};
 constexpr double kNotRun = std::numeric_limits<double>::infinity();
 
 struct Problem {
@@ -62,7 +65,8 @@ struct Run {
 // does not converge has no time.
 Run best_run(benchmark::State& state, const Words& words) {
   Run best;
-  for (int repeat = 0; repeat < kRuns; ++repeat) {
+  const auto end = std::chrono::steady_clock::now() + kLeastTime;
+  for (int repeat = 0; repeat < kLeastRuns || std::chrono::steady_clock::now() < end; ++repeat) {
     const auto process = run_process(words);
     const json result = json::parse(process.output, nullptr, false);
     if (!result.is_object() ||
