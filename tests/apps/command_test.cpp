@@ -97,9 +97,9 @@ TEST_F(Command, MinimizesTheSemilinearProblemWithEveryMethod) {
 }
 
 TEST_F(Command, TakesTheDimensionFromDimOrFromTheSides) {
-  for (const auto& [arguments, shape] : {std::pair("--n 010", "10 x 10"),
-                                         {"--dim 3 --n 1", "1 x 1 x 1"},
-                                         {"--n 4,9,2", "4 x 9 x 2"}}) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"--n 010", "10 x 10"}, {"--dim 3 --n 1", "1 x 1 x 1"}, {"--n 4,9,2", "4 x 9 x 2"}};
+  for (const auto& [arguments, shape] : cases) {
     const auto json = run_json(std::string("solve poisson ") + arguments);
     EXPECT_EQ(json.at("levels").at(0).at("name"), shape);
   }
