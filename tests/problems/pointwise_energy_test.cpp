@@ -38,7 +38,7 @@ TEST(PointwiseEnergy, HasTheValueGradientAndHessianOfItsFormula) {
 }
 
 TEST(PointwiseEnergy, CoarsensToAnApproximationOfItself) {
-  for (const Points& points : {Points{200}, {63, 80}, {160, 40}, {40, 47, 44}}) {
+  for (const Points& points : std::vector<Points>{{200}, {63, 80}, {160, 40}, {40, 47, 44}}) {
     const Diffusion a{points, {}, 1, 20};
     const Grid grid = a.grid();
     PointwiseEnergy fine = Energy(a, Tilted{}, a.constant(0)).on(grid);
@@ -77,7 +77,7 @@ TEST(PointwiseEnergy, RefusesStoredCoefficientsAndAMisfitSource) {
 }
 
 TEST(Semilinear, HasTheDocumentedSolutionAndSource) {
-  for (const Points& points : {Points{33}, {20, 31}, {9, 12, 7}}) {
+  for (const Points& points : std::vector<Points>{{33}, {20, 31}, {9, 12, 7}}) {
     SCOPED_TRACE(PrintToString(points));
     const Energy expected = semilinear_on(points);
     const Values exact = semilinear_profile(expected.a);

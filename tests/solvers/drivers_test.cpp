@@ -125,7 +125,8 @@ TEST_P(Drivers, ReportTheTrueNormAndEveryIterate) {
 
 TEST_P(Drivers, TakeANewToleranceForEachSolve) {
   Driver driver(GetParam());
-  for (const Stopping& stopping : {Stopping{1e-11}, {1e-2}, {0, 1e-5}, {1e-3, 1e-9}, {1}}) {
+  for (const Stopping& stopping :
+       std::vector<Stopping>{{1e-11}, {1e-2}, {0, 1e-5}, {1e-3, 1e-9}, {1}}) {
     const Report report = driver.solve(stopping);
     const double tolerance = std::max(stopping.rtol * driver.reference(), stopping.atol);
     EXPECT_EQ(report.status, Status::converged);
@@ -198,7 +199,7 @@ TEST_P(Drivers, LabelEveryKernel) {
 }
 
 TEST_P(Drivers, AgreeInBothTraversals) {
-  for (const Points& points : {Points{50}, {21, 18}, {7, 10, 9}}) {
+  for (const Points& points : std::vector<Points>{{50}, {21, 18}, {7, 10, 9}}) {
     Driver plain(GetParam(), points);
     Driver other(GetParam(), points, by_points());
     EXPECT_EQ(plain.solve().iterations(), other.solve().iterations());

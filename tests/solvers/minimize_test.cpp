@@ -43,18 +43,18 @@ TEST(Minimize, EveryVariantFindsTheManufacturedSolution) {
 }
 
 TEST(Minimize, SolvesBoxesOfAnyShape) {
-  for (const Points& points : {Points{1},
-                               {2},
-                               {1, 1},
-                               {2, 2},
-                               {64, 64},
-                               {97, 101},
-                               {2000, 3},
-                               {1, 1, 1},
-                               {2, 3, 2},
-                               {200, 150, 1},
-                               {37, 29, 6},
-                               {3000}}) {
+  for (const Points& points : std::vector<Points>{{1},
+                                                  {2},
+                                                  {1, 1},
+                                                  {2, 2},
+                                                  {64, 64},
+                                                  {97, 101},
+                                                  {2000, 3},
+                                                  {1, 1, 1},
+                                                  {2, 3, 2},
+                                                  {200, 150, 1},
+                                                  {37, 29, 6},
+                                                  {3000}}) {
     const Energy energy = semilinear_on(points);
     for (const auto& options : combinations({{"method", "rmtr marc"}, {"max-iterations", "12"}})) {
       EXPECT_TRUE(converged(solve_nonlinear(energy, options))) << PrintToString(points) << options;
@@ -92,7 +92,7 @@ TEST(Minimize, ConvergesFromLargeRandomStarts) {
 }
 
 TEST(Minimize, TheFirstStepStaysInsideTheInitialRadius) {
-  for (const Points& points : {Points{2}, {60}, {65}, {31, 26}, {4, 4}, {10, 13, 9}}) {
+  for (const Points& points : std::vector<Points>{{2}, {60}, {65}, {31, 26}, {4, 4}, {10, 13, 9}}) {
     const Energy energy = semilinear_on(points);
     for (const auto& variant : every_variant()) {
       if (variant.find("arc") != std::string::npos) continue;
@@ -185,8 +185,8 @@ void expect_indifference_to_units(const Function& density, const Values& source,
                                   const Values& start) {
   for (const auto& variant : every_variant()) {
     const Solution plain = solve_nonlinear(energy_in({}, kSquare, density, source), variant, start);
-    for (const Units units :
-         {Units{1e30, 1}, {1e-30, 1}, {1, 1e30}, {1, 1e-30}, {1e30, 1e-30}, {1e-30, 1e30}}) {
+    for (const Units units : std::vector<Units>{
+             {1e30, 1}, {1e-30, 1}, {1, 1e30}, {1, 1e-30}, {1e30, 1e-30}, {1e-30, 1e30}}) {
       SCOPED_TRACE(join_text(variant, "f * ", units.objective, ", u * ", units.variable));
       const Solution solution = solve_nonlinear(energy_in(units, kSquare, density, source), variant,
                                                 scaled_by(units.variable, start));
@@ -207,7 +207,8 @@ TEST(Minimize, IsIndifferentToUnitsUnderNegativeCurvature) {
 
 TEST(Minimize, IsNeverFalselyConvergedAtExtremeScales) {
   for (const auto& method : every_method()) {
-    for (const Units units : {Units{1e200, 1}, {1e-200, 1}, {1e200, 1e200}, {1e-200, 1e-200}}) {
+    for (const Units units :
+         std::vector<Units>{{1e200, 1}, {1e-200, 1}, {1e200, 1e200}, {1e-200, 1e-200}}) {
       const Solution solution =
           solve_nonlinear(energy_in(units, kSquare, Exponential{}, kSquare.constant(30)), method);
       EXPECT_TRUE(converged(solution) || ended(solution.report, Status::non_finite, 20))
@@ -263,8 +264,8 @@ Solution solve_faulty(const Faulty& density, const std::string& options) {
 
 TEST(Minimize, ReportsNaNAndKeepsTheStart) {
   for (const auto& variant : every_variant()) {
-    for (const Density factors :
-         {Density{NAN, NAN, NAN}, {NAN, 1, 1}, {1, NAN, 1}, {1, 1, NAN}, {INFINITY, 1, 1}}) {
+    for (const Density factors : std::vector<Density>{
+             {NAN, NAN, NAN}, {NAN, 1, 1}, {1, NAN, 1}, {1, 1, NAN}, {INFINITY, 1, 1}}) {
       SCOPED_TRACE(join_text(variant, factors.value, factors.first, factors.second));
       const Solution solution = solve_faulty({factors}, variant);
       EXPECT_TRUE(ended(solution.report, Status::non_finite, 1));
@@ -297,7 +298,7 @@ TEST(Minimize, RejectionsDoNotMultiplyTheVisitsToCoarseLevels) {
 
 TEST(Minimize, EndsPromptlyOnAWrongGradient) {
   for (const auto& variant : every_method()) {
-    for (const Density factors : {Density{1, -1, 1}, {1, 0, 1}, {1000, 1, 1}}) {
+    for (const Density factors : std::vector<Density>{{1, -1, 1}, {1, 0, 1}, {1000, 1, 1}}) {
       SCOPED_TRACE(join_text(variant, factors.value, " ", factors.first, " ", factors.second));
       const Solution solution = solve_faulty({factors}, variant);
       EXPECT_TRUE(ended(solution.report, Status::stalled, 150));

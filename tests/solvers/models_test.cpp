@@ -72,7 +72,7 @@ Density finite_differences(const Function& f) {
 
 template <class Check>
 void for_each_probe(const Check& check) {
-  for (const Points& points : {Points{14}, {9, 12}, {30, 4}, {6, 7, 5}}) {
+  for (const Points& points : std::vector<Points>{{14}, {9, 12}, {30, 4}, {6, 7, 5}}) {
     for (const auto kind :
          {CoarseModelKind::first_order, CoarseModelKind::second_order, CoarseModelKind::galerkin}) {
       SCOPED_TRACE(testing::PrintToString(points) + testing::PrintToString(kind));
@@ -169,7 +169,8 @@ LanczosResult lanczos(const Hessian& hessian, const Values& g, const MinimizeOpt
 void expect_exact_steps(const MinimizeOptions& options,
                         const std::function<double(double)>& allowed_length) {
   const Values g = kSpace.random(-1, 1, 2);
-  for (const auto& [lowest, highest] : {std::pair(1, 100), {-5, 20}, {-9, -1}, {3, 3}, {0, 0}}) {
+  for (const auto& [lowest, highest] :
+       std::vector<std::pair<int, int>>{{1, 100}, {-5, 20}, {-9, -1}, {3, 3}, {0, 0}}) {
     SCOPED_TRACE(join_text("eigenvalues from ", lowest, " to ", highest));
     const DenseHessian hessian(kSpace.random(lowest, highest, 3));
     const auto [d, measures] = lanczos(hessian, g, options);

@@ -165,7 +165,7 @@ TEST(Multigrid, HandlesReactionsOfAnySize) {
 
 TEST(Multigrid, SolvesOperatorsThatAreBarelyPositiveDefinite) {
   for (const Points& points :
-       {Points{127}, {100}, {63, 63}, {40, 33}, {15, 15, 15}, {12, 15, 10}}) {
+       std::vector<Points>{{127}, {100}, {63, 63}, {40, 33}, {15, 15, 15}, {12, 15, 10}}) {
     // The lowest eigenvalue of the Laplacian is just under pi^2 per dimension.
     const Diffusion a{points, {}, 1, -9.7 * points.size()};
     EXPECT_TRUE(converged(solve_linear(a, a.constant(1), "max-iterations=20")))
@@ -174,7 +174,8 @@ TEST(Multigrid, SolvesOperatorsThatAreBarelyPositiveDefinite) {
 }
 
 TEST(Multigrid, SolvesSmoothStoredCoefficientsInFewIterations) {
-  for (const Points& points : {Points{1}, {500}, {63, 63}, {200, 254}, {300, 4}, {24, 31, 18}}) {
+  for (const Points& points :
+       std::vector<Points>{{1}, {500}, {63, 63}, {200, 254}, {300, 4}, {24, 31, 18}}) {
     const Diffusion a{points, {}, 1, 0.5, smooth_coefficient};
     for (const auto& options : every_outer_iteration()) {
       EXPECT_TRUE(converged(solve_linear(a, a.random(0, 1), options + "max-iterations=16")))
@@ -184,7 +185,7 @@ TEST(Multigrid, SolvesSmoothStoredCoefficientsInFewIterations) {
 }
 
 TEST(Multigrid, SolvesCoefficientsWithJumps) {
-  for (const Points& points : {Points{200}, {100, 90}, {24, 31, 18}}) {
+  for (const Points& points : std::vector<Points>{{200}, {100, 90}, {24, 31, 18}}) {
     for (const double contrast : {1e-14, 1e-6, 1e-2, 1e2, 1e4}) {
       const Diffusion a = with_inclusion(points, contrast);
       for (const auto& options : combinations({{"precision", "mixed double"}, {"rtol", "1e-7"}})) {
