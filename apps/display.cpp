@@ -40,11 +40,9 @@ LiveProgress::~LiveProgress() {
   if (visible_) std::fputs(kClearLine, stderr);
 }
 
-bool LiveProgress::show(const Iterate& iterate) const {
-  if (visible_) {
-    fmt::print(stderr, "{}iteration {}: {} {:.2e} after {:.2f} s", kClearLine, iterate.iteration,
-               norm_name(iterate), iterate.relative_norm, iterate.seconds);
-  }
+bool LiveProgress::show(const Iterate& iterate) {
+  fmt::print(stderr, "{}iteration {}: {} {:.2e} after {:.2f} s", kClearLine, iterate.iteration,
+             norm_name(iterate), iterate.relative_norm, iterate.seconds);
   return true;
 }
 

@@ -16,7 +16,7 @@ class LiveProgress {
   bool is_visible() const { return visible_; }
 
   /// A monitor that never stops the solve.
-  bool show(const Iterate& iterate) const;
+  static bool show(const Iterate& iterate);
 
  private:
   bool visible_;

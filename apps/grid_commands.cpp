@@ -37,8 +37,7 @@ template <class Solve>
 Report timed(const GridArguments& arguments, const Solve& solve) {
   Stopping stopping = arguments.stopping;
   const LiveProgress live(!arguments.json);
-  if (live.is_visible())
-    stopping.monitor = [&live](const Iterate& iterate) { return live.show(iterate); };
+  if (live.is_visible()) stopping.monitor = LiveProgress::show;
   const Stopwatch watch;
   Report report = solve(stopping);
   report.setup_seconds = watch.seconds() - report.solve_seconds;
@@ -70,8 +69,8 @@ ExitStatus solve_poisson(const GridArguments& arguments, const MultigridOptions&
 
 ExitStatus minimize_semilinear(const GridArguments& arguments, const MinimizeOptions& options) {
   const KokkosSession session;
-  const bool one_level = options.method == Method::tr || options.method == Method::arc;
-  const Grid grid = checked_grid(arguments, one_level ? Footprint{64, 0} : Footprint{40, 48});
+  const Grid grid =
+      checked_grid(arguments, is_multilevel(options.method) ? Footprint{40, 48} : Footprint{64, 0});
   const Vector<double> source = semilinear_source(grid);
   std::optional<Vector<double>> u;
   const Report report = timed(arguments, [&](const Stopping& stopping) {

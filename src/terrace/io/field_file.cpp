@@ -7,14 +7,22 @@
 
 namespace terrace {
 
-void require_field_file(const std::filesystem::path& path) {
+namespace {
+
+void require_known_format(const std::filesystem::path& path) {
   require(strcasecmp(path.extension().c_str(), ".npy") == 0, "cannot tell the format of '",
           path.string(), "': the name must end in .npy");
+}
+
+}  // namespace
+
+void require_field_file(const std::filesystem::path& path) {
+  require_known_format(path);
   require_writable(path);
 }
 
 void write_field(const std::filesystem::path& path, const Grid& grid, const Vector<double>& field) {
-  require_field_file(path);
+  require_known_format(path);
   const std::vector<Index> points = grid.points();
   replace_file(path, encode_npy(to_host(grid, field), {points.begin(), points.end()}));
 }

@@ -16,7 +16,6 @@ class Smoother {
   void smooth(const Vector<T>& b, Vector<T>& x, int sweeps, SweepOrder order = SweepOrder::forward);
 
   const Stencil<T>& stencil() const { return a_; }
-  double weight() const { return weight_; }
 
  private:
   void smooth_simultaneously(const Vector<T>& b, Vector<T>& x, int sweeps);

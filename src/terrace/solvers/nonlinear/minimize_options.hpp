@@ -11,6 +11,10 @@ enum class Method {
   arc,   ///< adaptive cubic regularization on one level
 };
 
+constexpr bool is_multilevel(Method method) {
+  return method == Method::rmtr || method == Method::marc;
+}
+
 /// How closely a coarse model matches the level above at the current point.
 enum class CoarseModelKind {
   first_order,   ///< the coarse objective, corrected to have the restricted gradient

@@ -17,8 +17,7 @@ constexpr int kShortKrylov = 16;
 constexpr int kLongKrylov = 20000;
 
 bool wants_level(const MinimizeOptions& options, int depth) {
-  const bool multilevel = options.method == Method::rmtr || options.method == Method::marc;
-  return multilevel && depth < options.max_levels.value_or(depth + 1);
+  return is_multilevel(options.method) && depth < options.max_levels.value_or(depth + 1);
 }
 
 // Faster coarsening leaves more to the smoother, and sweeps cost little on small levels.
