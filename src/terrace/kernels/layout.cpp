@@ -30,7 +30,7 @@ Layout Layout::ghosted(int dimension, const int (&extent)[3], const int (&user_a
 bool operator==(const Layout& a, const Layout& b) {
   return std::equal(a.extent, a.extent + 3, b.extent) &&
          std::equal(a.user_axis, a.user_axis + 3, b.user_axis) && a.origin == b.origin &&
-         a.storage == b.storage;
+         a.storage == b.storage && a.components == b.components;
 }
 
 std::ostream& operator<<(std::ostream& out, const Layout& layout) {
@@ -38,7 +38,9 @@ std::ostream& operator<<(std::ostream& out, const Layout& layout) {
   if (layout.origin == 0) return out << " (flat)";
   int sides[3] = {};
   for (int axis = 0; axis < 3; ++axis) sides[layout.user_axis[axis]] = layout.extent[axis];
-  return out << " (" << sides[0] << " x " << sides[1] << " x " << sides[2] << ")";
+  out << " (" << sides[0] << " x " << sides[1] << " x " << sides[2];
+  if (layout.components > 1) out << ", " << layout.components << " components";
+  return out << ")";
 }
 
 }  // namespace terrace

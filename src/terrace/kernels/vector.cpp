@@ -21,7 +21,8 @@ void zero_rows(const Context& context, T* data, Index rows, Index row_length) {
 template <class T>
 Vector<T>::Vector(Context context, const Layout& layout)
     : context_(std::move(context)), layout_(layout) {
-  const Index count = layout.storage;
+  require(layout.components >= 1, "a vector needs at least one component, not ", layout.components);
+  const Index count = layout.storage * layout.components;
   require_memory(static_cast<double>(count) * sizeof(T), "a vector");
   const std::size_t bytes = count * sizeof(T);
   const View allocation(Kokkos::view_alloc(context_.space(), Kokkos::WithoutInitializing,
@@ -41,6 +42,18 @@ Vector<T>::Vector(Context context, View view)
     : context_(std::move(context)),
       layout_(Layout::flat(static_cast<Index>(view.extent(0)))),
       view_(std::move(view)) {}
+
+template <class T>
+Vector<T> Vector<T>::component(int number) const {
+  if (number < 0 || number >= layout_.components) {
+    throw Error(join_text("a vector of ", layout_, " has no component ", number));
+  }
+  Vector part = *this;
+  part.layout_.components = 1;
+  part.view_ = Kokkos::subview(
+      view_, std::make_pair(number * layout_.storage, (number + 1) * layout_.storage));
+  return part;
+}
 
 template class Vector<float>;
 template class Vector<double>;

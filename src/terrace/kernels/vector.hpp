@@ -23,6 +23,9 @@ class Vector {
   const Layout& layout() const { return layout_; }
   Index size() const { return layout_.size(); }
 
+  /// One component, sharing this vector's data.
+  Vector component(int number) const;
+
   /// The whole storage, for use on the Context's execution space. Ghosts must stay zero.
   const View& view() const {
     context_.flush();
@@ -43,6 +46,12 @@ class Vector {
 template <class T = double, class Model>
 Vector<T> zeros_like(const Model& model) {
   return Vector<T>(model.context(), model.layout());
+}
+
+/// New zeros with `components` values at each point of `model`.
+template <class T = double, class Model>
+Vector<T> zeros_like(const Model& model, int components) {
+  return Vector<T>(model.context(), model.layout().with_components(components));
 }
 
 /// Throws unless all the operands have the Context and the Layout of the first.

@@ -1,16 +1,13 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <string>
+#include <terrace/kernels/grid/boundary.hpp>
 #include <terrace/kernels/vector.hpp>
 #include <vector>
 
 namespace terrace {
-
-/// A point in space, with axes in the order given to the Grid. Unused axes are zero.
-struct Position {
-  double x, y, z;
-};
 
 /// A number for each side of a box, from a vector or from braces around any types that fit.
 template <class T>
@@ -28,14 +25,17 @@ struct PerSide : std::vector<T> {
 /// One flag per storage axis.
 using AxisFlags = std::array<bool, 3>;
 
-/// The interior points of a box in one, two or three dimensions. The boundary holds zeros.
+/// The unknown points of a box in one, two or three dimensions. Points on Neumann and Robin faces
+/// are unknowns, and so are those on the low one of two periodic faces. Points on Dirichlet faces
+/// are not.
 ///
 /// Axes are stored in the order that suits the kernels: the longest is contiguous (axis 2) and the
 /// next longest is slowest (axis 0). Members that take an `axis` mean these storage axes.
 class Grid {
  public:
-  /// `points[d]` interior points along a side of `lengths[d]`, or of 1 if there are no lengths.
-  Grid(Context context, const PerSide<Index>& points, const PerSide<double>& lengths = {});
+  /// `points[d]` unknowns along a side of `lengths[d]`, or of 1 if there are no lengths.
+  Grid(Context context, const PerSide<Index>& points, const PerSide<double>& lengths = {},
+       const Boundary& boundary = {});
 
   const Context& context() const { return context_; }
   const Layout& layout() const { return layout_; }
@@ -46,22 +46,49 @@ class Grid {
   std::vector<Index> points() const;
   /// The same as text, such as "300 x 200".
   std::string shape() const;
+  /// The first unknown's position and the distances between unknowns, in the caller's order.
+  std::vector<double> origin() const;
+  std::vector<double> spacings() const;
 
   bool uses(int axis) const { return layout_.user_axis[axis] < dimension_; }
   int extent(int axis) const { return layout_.extent[axis]; }
   double spacing(int axis) const { return spacing_[axis]; }
   int user_axis(int axis) const { return layout_.user_axis[axis]; }
 
-  /// The distance from the last point to the boundary, in spacings. It is 1 on the caller's grid,
-  /// and less below a level with an even extent.
+  /// `side` is 0 for the low face and 1 for the high one.
+  const Face& face(int axis, int side) const { return boundary_->face(user_axis(axis), side); }
+  bool is_fixed(int axis, int side) const {
+    return uses(axis) && face(axis, side).condition == Condition::dirichlet;
+  }
+  bool is_fixed_all_round() const;
+  /// Throws unless every face is Dirichlet with the value zero.
+  void require_zero_boundary(const char* user) const;
+
+  /// Whether fields are constant along an axis: it has one point, and no Dirichlet face.
+  bool is_flat(int axis) const {
+    return extent(axis) == 1 && !is_fixed(axis, 0) && !is_fixed(axis, 1);
+  }
+  /// Whether the ghosts of an axis stand for the points at its other end.
+  bool wraps(int axis) const {
+    return !is_flat(axis) && face(axis, 0).condition == Condition::periodic;
+  }
+
+  /// Nodes are the corners of the cells, numbered from the low face. Point p is node p + this.
+  int first_node(int axis) const { return is_fixed(axis, 0) ? 1 : 0; }
+  int cells(int axis) const;
+  double node_position(int axis, int node) const;
+
+  /// The length of the last cell, in spacings. It is 1 on the caller's grid, and differs below a
+  /// level with an odd number of cells.
   double last_gap(int axis) const { return last_gap_[axis]; }
 
-  /// Keeps points 1, 3, 5, ... of the flagged axes, each of which needs two points or more.
+  /// Keeps the even nodes and the last one of the flagged axes, which need two points or more.
   Grid coarsened(const AxisFlags& axes) const;
 
  private:
   Context context_;
   int dimension_;
+  std::shared_ptr<const Boundary> boundary_;
   Layout layout_;
   std::array<double, 3> spacing_{1, 1, 1};
   std::array<double, 3> last_gap_{1, 1, 1};

@@ -17,7 +17,7 @@ template <class T>
 Colour colour_of(const Stencil<T>& a, int number) {
   const int dimension = a.grid.dimension();
   Colour colour{a.layout(), (number + dimension + 1) & 1};
-  if (a.shape() == StencilShape::box) {
+  if (a.shape() != StencilShape::star) {
     colour.parity = number & 1;
     for (int axis = 0; axis + 1 < dimension; ++axis) {
       colour.sites.step[axis] = 2;
@@ -61,7 +61,7 @@ void colour_sweep(const Stencil<T>& a, const Vector<T>& b, Vector<T>& x, double 
                   SweepOrder order) {
   require_alike("smoothing", a, b, x);
   require_distinct("smoothing", b, x);
-  const int colours = a.shape() == StencilShape::box ? 1 << a.grid.dimension() : 2;
+  const int colours = a.shape() == StencilShape::star ? 2 : 1 << a.grid.dimension();
   const Batch batch(a.context());
   detail::visit_stencil(a, [&](const auto& point) {
     for (int n = 0; n < colours; ++n) {

@@ -12,6 +12,7 @@ class Coordinates {
   explicit Coordinates(const Grid& grid) {
     for (int axis = 0; axis < 3; ++axis) {
       if (grid.uses(axis)) step_[grid.user_axis(axis)][axis] = grid.spacing(axis);
+      first_[axis] = grid.first_node(axis);
     }
   }
 
@@ -21,11 +22,12 @@ class Coordinates {
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION double along(int user_axis, const Point& p) const {
-    return step_[user_axis][0] * (p.i + 1) + step_[user_axis][1] * (p.j + 1) +
-           step_[user_axis][2] * (p.k + 1);
+    return step_[user_axis][0] * (p.i + first_[0]) + step_[user_axis][1] * (p.j + first_[1]) +
+           step_[user_axis][2] * (p.k + first_[2]);
   }
 
   double step_[3][3] = {};
+  int first_[3] = {};
 };
 
 template <class T, class Function>

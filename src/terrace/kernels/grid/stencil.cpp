@@ -36,14 +36,40 @@ void add_constant_shifts(const Vector<T>& x, T factor, const Stencil<T>& stencil
 }  // namespace
 
 const std::vector<Offset>& forward_offsets(int dimension, StencilShape shape) {
-  static const std::vector<Offset> stars[] = {
-      {{0, 0, 1}}, {{0, 0, 1}, {1, 0, 0}}, {{0, 0, 1}, {1, 0, 0}, {0, 1, 0}}};
-  static const std::vector<Offset> square = {{0, 0, 1}, {1, 0, 0}, {1, 0, -1}, {1, 0, 1}};
-  static const std::vector<Offset> cube = {
-      {0, 0, 1},   {1, 0, 0},  {0, 1, 0},  {1, 0, -1}, {1, 0, 1}, {0, 1, -1}, {0, 1, 1},
-      {1, -1, -1}, {1, -1, 0}, {1, -1, 1}, {1, 1, -1}, {1, 1, 0}, {1, 1, 1}};
-  if (shape == StencilShape::star || dimension == 1) return stars[dimension - 1];
-  return dimension == 2 ? square : cube;
+  static const auto lists = [] {
+    const std::vector<Offset> boxes[] = {{{0, 0, 1}},
+                                         {{0, 0, 1}, {1, 0, 0}, {1, 0, -1}, {1, 0, 1}},
+                                         {{0, 0, 1},
+                                          {1, 0, 0},
+                                          {0, 1, 0},
+                                          {1, 0, -1},
+                                          {1, 0, 1},
+                                          {0, 1, -1},
+                                          {0, 1, 1},
+                                          {1, -1, 0},
+                                          {1, 1, 0},
+                                          {1, -1, -1},
+                                          {1, -1, 1},
+                                          {1, 1, -1},
+                                          {1, 1, 1}}};
+    const int counts[3][3] = {{1, 1, 1}, {2, 3, 4}, {3, 9, 13}};
+    std::array<std::array<std::vector<Offset>, 3>, 3> prefixes;
+    for (int d = 0; d < 3; ++d) {
+      for (int s = 0; s < 3; ++s) {
+        prefixes[d][s].assign(boxes[d].begin(), boxes[d].begin() + counts[d][s]);
+      }
+    }
+    return prefixes;
+  }();
+  return lists[dimension - 1][static_cast<int>(shape)];
+}
+
+template <class T>
+StencilShape Stencil<T>::shape() const {
+  for (const StencilShape shape : {StencilShape::star, StencilShape::simplex}) {
+    if (links.size() <= forward_offsets(grid.dimension(), shape).size()) return shape;
+  }
+  return StencilShape::box;
 }
 
 template <class T>
@@ -56,6 +82,7 @@ Stencil<T> Stencil<T>::stored(const Grid& grid, StencilShape shape) {
 }
 
 Stencil<double> laplacian(const Grid& grid, double diffusion, double reaction) {
+  grid.require_zero_boundary("laplacian");
   require(std::isfinite(reaction), "the reaction must be finite, not ", reaction);
   Stencil<double> stencil{grid, {}, reaction};
   for (int axis = 0; axis < 3; ++axis) {

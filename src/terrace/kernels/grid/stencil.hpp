@@ -10,10 +10,14 @@ namespace terrace {
 /// From a point to a neighbour, along the storage axes.
 using Offset = std::array<int, 3>;
 
-/// Which neighbours a point is linked to: those along the axes, or the diagonal ones too.
-enum class StencilShape { star, box };
+/// Which neighbours a point is linked to.
+enum class StencilShape {
+  star,     ///< those along the axes
+  simplex,  ///< and across faces of cells: 7 points in two dimensions, and 19 in three
+  box,      ///< all of them
+};
 
-/// The forward half of a shape's offsets. The links along the axes come first, as in `star`.
+/// The forward half of a shape's offsets. Each shape's list begins with that of the shape before.
 const std::vector<Offset>& forward_offsets(int dimension, StencilShape shape);
 
 /// A symmetric operator on a grid, held as links between neighbours:
@@ -32,7 +36,8 @@ struct Stencil {
   double shift = 0;
 
   /// Stored coefficients, in place of the constant ones: `links[m]` at p joins p to
-  /// p + `forward_offsets[m]`. Links to the boundary behind a point are part of its shift.
+  /// p + `forward_offsets[m]`. A link to the boundary behind a point is held by the ghost
+  /// there, or else is part of the point's shift.
   std::vector<Vector<T>> links{};
 
   /// A shift per point. Stored links need one; with constant coefficients it adds to `shift`.
@@ -42,10 +47,7 @@ struct Stencil {
   static Stencil stored(const Grid& grid, StencilShape shape);
 
   bool is_stored() const { return !links.empty(); }
-  StencilShape shape() const {
-    return static_cast<int>(links.size()) > grid.dimension() ? StencilShape::box
-                                                             : StencilShape::star;
-  }
+  StencilShape shape() const;
   const Context& context() const { return grid.context(); }
   const Layout& layout() const { return grid.layout(); }
 };

@@ -104,12 +104,15 @@ class ConstantStencilPoint {
 template <class T, int Links>
 class StoredStencilPoint {
  public:
-  StoredStencilPoint(const Stencil<T>& stencil, const std::vector<Offset>& offsets)
+  /// The links behind a point are the forward links of the transpose.
+  StoredStencilPoint(const Stencil<T>& stencil, const Stencil<T>& transpose,
+                     const std::vector<Offset>& offsets)
       : shifts_(stencil.shifts->data()) {
     for (int m = 0; m < Links; ++m) {
       require_alike("a stencil's links", stencil, stencil.links[m]);
       links_[m] = stencil.links[m].data();
       distance_[m] = distance(stencil.layout(), offsets[m]);
+      behind_[m] = transpose.links[m].data() - distance_[m];
     }
   }
 
@@ -120,7 +123,7 @@ class StoredStencilPoint {
     TERRACE_UNROLL
     for (int m = 0; m < Links; ++m) {
       ahead += links_[m][p.index] * (u[0] - u[distance_[m]]);
-      behind += links_[m][p.index - distance_[m]] * (u[0] - u[-distance_[m]]);
+      behind += behind_[m][p.index] * (u[0] - u[-distance_[m]]);
     }
     return ahead + behind;
   }
@@ -130,7 +133,7 @@ class StoredStencilPoint {
     TERRACE_UNROLL
     for (int m = 0; m < Links; ++m) {
       const T ahead = links_[m][p.index];
-      const T behind = links_[m][p.index - distance_[m]];
+      const T behind = behind_[m][p.index];
       row.diagonal += ahead + behind;
       row.link_magnitude += math::abs(ahead) + math::abs(behind);
     }
@@ -138,11 +141,14 @@ class StoredStencilPoint {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION T over_pivot(T numerator, const Point& p) const {
-    return numerator / summary(p).pivot();
+    // A truncated coarse basis leaves empty rows.
+    const T pivot = summary(p).pivot();
+    return pivot == 0 ? T(0) : numerator / pivot;
   }
 
  private:
   const T* links_[Links];
+  const T* behind_[Links];
   Index distance_[Links];
   const T* shifts_;
 };
@@ -155,22 +161,28 @@ auto visit_constant_stencil(const Stencil<T>& stencil, const Visitor& visitor) {
   return visitor(ConstantStencilPoint<T, 3, HasShifts>(stencil));
 }
 
+/// For a block of a larger operator, which need not be symmetric.
+template <class T, class Visitor>
+auto visit_stored_stencil(const Stencil<T>& stencil, const Stencil<T>& transpose,
+                          const Visitor& visitor) {
+  const auto& offsets = forward_offsets(stencil.grid.dimension(), stencil.shape());
+  require(stencil.shifts && stencil.links.size() == offsets.size(),
+          "a stored stencil of this shape needs shifts and ", offsets.size(), " links");
+  if (offsets.size() == 1) return visitor(StoredStencilPoint<T, 1>(stencil, transpose, offsets));
+  if (offsets.size() == 2) return visitor(StoredStencilPoint<T, 2>(stencil, transpose, offsets));
+  if (offsets.size() == 3) return visitor(StoredStencilPoint<T, 3>(stencil, transpose, offsets));
+  if (offsets.size() == 4) return visitor(StoredStencilPoint<T, 4>(stencil, transpose, offsets));
+  if (offsets.size() == 9) return visitor(StoredStencilPoint<T, 9>(stencil, transpose, offsets));
+  return visitor(StoredStencilPoint<T, 13>(stencil, transpose, offsets));
+}
+
 /// Calls `visitor` with the point arithmetic that fits the stencil.
 template <class T, class Visitor>
 auto visit_stencil(const Stencil<T>& stencil, const Visitor& visitor) {
   if (stencil.shifts) require_alike("a stencil's shifts", stencil, *stencil.shifts);
-  if (!stencil.is_stored()) {
-    return stencil.shifts ? visit_constant_stencil<true>(stencil, visitor)
-                          : visit_constant_stencil<false>(stencil, visitor);
-  }
-  const auto& offsets = forward_offsets(stencil.grid.dimension(), stencil.shape());
-  require(stencil.shifts && stencil.links.size() == offsets.size(),
-          "a stored stencil of this shape needs shifts and ", offsets.size(), " links");
-  if (offsets.size() == 1) return visitor(StoredStencilPoint<T, 1>(stencil, offsets));
-  if (offsets.size() == 2) return visitor(StoredStencilPoint<T, 2>(stencil, offsets));
-  if (offsets.size() == 3) return visitor(StoredStencilPoint<T, 3>(stencil, offsets));
-  if (offsets.size() == 4) return visitor(StoredStencilPoint<T, 4>(stencil, offsets));
-  return visitor(StoredStencilPoint<T, 13>(stencil, offsets));
+  if (stencil.is_stored()) return visit_stored_stencil(stencil, stencil, visitor);
+  return stencil.shifts ? visit_constant_stencil<true>(stencil, visitor)
+                        : visit_constant_stencil<false>(stencil, visitor);
 }
 
 }  // namespace terrace::detail

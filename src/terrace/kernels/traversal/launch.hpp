@@ -15,17 +15,22 @@ void note_streams(const Context& context, const Fields*... fields) {
   (context.pipeline().note_stream(fields, sizeof(Fields)), ...);
 }
 
+/// Visits each component of the sites' layout in turn.
 template <Tail tail, class Kernel>
-void for_each_point(const Context& context, const char* label, const Sites& sites,
+void for_each_point(const Context& context, const char* label, const Sites& all_sites,
                     const Kernel& kernel) {
-  if constexpr (kRunsOnHost) {
-    if (context.traversal() == Traversal::rows) {
-      const RowLoop<tail, Kernel> loop{sites, kernel};
-      return context.pipeline().submit(context, sites.layout, stage_of(label, loop), loop);
+  for (int component = 0; component < all_sites.layout.components; ++component) {
+    const Sites sites = all_sites.component(component);
+    if constexpr (kRunsOnHost) {
+      if (context.traversal() == Traversal::rows) {
+        const RowLoop<tail, Kernel> loop{sites, kernel};
+        context.pipeline().submit(context, sites.layout, stage_of(label, loop), loop);
+        continue;
+      }
     }
+    const ThreadMap map(sites);
+    Kokkos::parallel_for(label, map.policy(context), PointLoop<Kernel>{map, kernel});
   }
-  const ThreadMap map(sites);
-  Kokkos::parallel_for(label, map.policy(context), PointLoop<Kernel>{map, kernel});
 }
 
 /// For transfers, which combine rows and then columns. `kernel.at_row(i, j)` gives a functor of a
@@ -61,7 +66,8 @@ void update_colour(const Context& context, const char* label, const Sites& sites
                        PointColourUpdate<T, Kernel>{map, kernel, field, parity});
 }
 
-/// Reduces the Sums that the kernel returns. Inside a Batch, `results` is set at the next flush.
+/// Reduces the Sums that the kernel returns on one component. Inside a Batch, `results` is set at
+/// the next flush.
 template <Tail tail, Reduction reduction = Reduction::sum, int N, class Kernel>
 void reduce_into(Sums<N>& results, const Context& context, const char* label, const Sites& sites,
                  const Kernel& kernel) {
@@ -84,12 +90,19 @@ void reduce_into(Sums<N>& results, const Context& context, const char* label, co
   context.combine(reduction, results.values, N);
 }
 
+/// Reduces over all components, and waits for the result.
 template <int N, Tail tail, Reduction reduction = Reduction::sum, class Kernel>
 Sums<N> reduce(const Context& context, const char* label, const Sites& sites,
                const Kernel& kernel) {
   Sums<N> results{};
-  reduce_into<tail, reduction>(results, context, label, sites, kernel);
-  context.flush();
+  for (int component = 0; component < sites.layout.components; ++component) {
+    Sums<N> part{};
+    reduce_into<tail, reduction>(part, context, label, sites.component(component), kernel);
+    context.flush();
+    for (int n = 0; n < N; ++n) {
+      results.values[n] = component == 0 ? part[n] : merge(reduction, results[n], part[n]);
+    }
+  }
   return results;
 }
 

@@ -10,7 +10,7 @@
 
 namespace terrace::detail {
 
-inline constexpr int kMaxSums = 8;
+inline constexpr int kMaxSums = 16;
 inline constexpr int kCacheLine = 64;
 
 /// Memory that a later tile will need: one cache line at `address + n * entry_bytes` for the chunk
@@ -75,7 +75,7 @@ class Pipeline {
 
  private:
   struct alignas(64) KernelCopy {
-    std::byte bytes[768];
+    std::byte bytes[1024];
   };
   struct alignas(64) Partial {
     double values[kMaxSums];

@@ -38,8 +38,11 @@ void visit_rows(const Sites& sites, const Tile& tile, const Visit& visit) {
   const auto first = [&](int axis) {
     return tile.begin[axis] + ((tile.begin[axis] ^ sites.first[axis]) & (sites.step[axis] - 1));
   };
-  for (int i = first(0); i < tile.end[0]; i += sites.step[0]) {
-    for (int j = first(1); j < tile.end[1]; j += sites.step[1]) {
+  const auto end = [&](int axis) {
+    return tile.end[axis] + (tile.end[axis] == sites.layout.extent[axis] ? sites.extra[axis] : 0);
+  };
+  for (int i = first(0); i < end(0); i += sites.step[0]) {
+    for (int j = first(1); j < end(1); j += sites.step[1]) {
       visit(Row{i, j, tile.begin[2], tile.end[2], sites.row_start(i, j)});
     }
   }

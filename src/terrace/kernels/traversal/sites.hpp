@@ -28,14 +28,24 @@ struct Sites {
   int width;
   int first[2] = {0, 0};
   int step[2] = {1, 1};  ///< 1 or 2
+  /// Planes and rows beyond the layout's last, from -1 to 2, for launches over cells or ghosts.
+  int extra[2] = {0, 0};
+  Index offset = 0;  ///< added to every index
 
   Sites(const Layout& layout) : layout(layout), width(layout.extent[2]) {}
 
+  Sites component(int number) const {
+    Sites part = *this;
+    part.layout.components = 1;
+    part.offset += number * layout.storage;
+    return part;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Index row_start(int i, int j) const {
-    return i * layout.stride[0] + j * layout.stride[1];
+    return offset + i * layout.stride[0] + j * layout.stride[1];
   }
   KOKKOS_FORCEINLINE_FUNCTION int count(int axis) const {
-    return (layout.extent[axis] - first[axis] + step[axis] - 1) / step[axis];
+    return (layout.extent[axis] + extra[axis] - first[axis] + step[axis] - 1) / step[axis];
   }
 };
 
