@@ -1,30 +1,77 @@
 #include <strings.h>
 
+#include <algorithm>
+#include <cmath>
 #include <terrace/io/atomic_file.hpp>
 #include <terrace/io/field_file.hpp>
 #include <terrace/io/npy.hpp>
+#include <terrace/io/vti.hpp>
 #include <terrace/kernels/grid/pack.hpp>
 
 namespace terrace {
-
 namespace {
 
-void require_known_format(const std::filesystem::path& path) {
+enum class Format { npy, vti };
+
+Format format_of(const std::filesystem::path& path) {
+  if (strcasecmp(path.extension().c_str(), ".vti") == 0) return Format::vti;
   require(strcasecmp(path.extension().c_str(), ".npy") == 0, "cannot tell the format of '",
-          path.string(), "': the name must end in .npy");
+          path.string(), "': the name must end in .npy or .vti");
+  return Format::npy;
+}
+
+Lattice lattice_of(const Grid& grid) {
+  std::vector<double> spacing(grid.dimension());
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.uses(axis)) spacing[grid.user_axis(axis)] = grid.spacing(axis);
+  }
+  return {grid.points(), spacing, spacing};
+}
+
+Shape position_in(Shape shape, Index offset) {
+  for (auto axis = shape.rbegin(); axis != shape.rend(); ++axis) {
+    const Index extent = std::exchange(*axis, offset % *axis);
+    offset /= extent;
+  }
+  return shape;
 }
 
 }  // namespace
 
 void require_field_file(const std::filesystem::path& path) {
-  require_known_format(path);
+  format_of(path);
   require_writable(path);
 }
 
 void write_field(const std::filesystem::path& path, const Grid& grid, const Vector<double>& field) {
-  require_known_format(path);
-  const std::vector<Index> points = grid.points();
-  replace_file(path, encode_npy(to_host(grid, field), {points.begin(), points.end()}));
+  const Format format = format_of(path);
+  const std::vector<double> values = to_host(grid, field);
+  replace_file(path, format == Format::vti ? encode_vti(values, lattice_of(grid), 1)
+                                           : encode_npy(values, grid.points()));
+}
+
+std::vector<Index> read_points(const std::filesystem::path& path) {
+  Shape shape = NpyReader(path).shape();
+  require(!shape.empty() && shape.size() <= 3, path.string(), " has shape ", shape_text(shape),
+          ", but a grid has 1, 2 or 3 dimensions");
+  return shape;
+}
+
+Vector<double> read_field(const std::filesystem::path& path, const Grid& grid,
+                          Infinities infinities) {
+  NpyReader reader(path);
+  const Shape shape = grid.points();
+  require(reader.shape() == shape, path.string(), " has shape ", shape_text(reader.shape()),
+          ", but the grid needs ", shape_text(shape));
+  const std::vector<double> values = reader.values();
+  const auto bad = std::find_if(values.begin(), values.end(), [&](double value) {
+    return infinities == Infinities::allowed ? std::isnan(value) : !std::isfinite(value);
+  });
+  if (bad != values.end()) {
+    throw Error(join_text(path.string(), " holds ", std::isnan(*bad) ? "NaN" : "infinity",
+                          " at index ", shape_text(position_in(shape, bad - values.begin()))));
+  }
+  return from_host(grid, values);
 }
 
 }  // namespace terrace

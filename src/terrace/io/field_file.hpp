@@ -1,5 +1,7 @@
 #pragma once
 
+// A `.npy` file holds the unknowns alone, with axes in the order given to the Grid.
+
 #include <filesystem>
 #include <terrace/kernels/grid/grid.hpp>
 
@@ -8,8 +10,16 @@ namespace terrace {
 /// Throws an Error unless `path` has a known extension and can be written.
 void require_field_file(const std::filesystem::path& path);
 
-/// Writes a field in the format that the extension names. A `.npy` file holds the unknowns alone,
-/// in float64, with axes in the order given to the Grid.
+/// Writes a field in float64, as `.npy` or as `.vti` for ParaView, whichever the extension names.
 void write_field(const std::filesystem::path& path, const Grid& grid, const Vector<double>& field);
+
+/// The points per side of the grid that the scalar field in a `.npy` file lies on.
+std::vector<Index> read_points(const std::filesystem::path& path);
+
+enum class Infinities { refused, allowed };
+
+/// Reads a `.npy` file. Another shape than the grid's is an Error, and so is NaN.
+Vector<double> read_field(const std::filesystem::path& path, const Grid& grid,
+                          Infinities infinities = Infinities::refused);
 
 }  // namespace terrace
