@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
-add_executable(terrace_command main.cpp display.cpp grid_commands.cpp info.cpp)
+add_executable(terrace_command main.cpp display.cpp grid_run.cpp info.cpp minimize.cpp solve.cpp)
 set_target_properties(terrace_command PROPERTIES OUTPUT_NAME terrace)
 target_link_libraries(terrace_command PRIVATE Terrace::io CLI11::CLI11 fmt::fmt)
 target_compile_definitions(terrace_command PRIVATE

@@ -20,7 +20,15 @@ struct GridArguments {
   Stopping stopping;
 };
 
-ExitStatus solve_poisson(const GridArguments& arguments, const MultigridOptions& options);
+struct SolveArguments {
+  std::vector<std::string> coefficients;
+  std::optional<std::string> rhs;
+  std::vector<double> lengths;
+  MultigridOptions options;
+};
+
+ExitStatus solve_poisson(const GridArguments& common, const SolveArguments& arguments);
+ExitStatus solve_diffusion(const GridArguments& common, const SolveArguments& arguments);
 ExitStatus minimize_semilinear(const GridArguments& arguments, const MinimizeOptions& options);
 ExitStatus show_info(bool json);
 

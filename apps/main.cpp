@@ -12,6 +12,9 @@ namespace {
 using namespace terrace;
 using namespace terrace::app;
 
+// What the parsed command line asks for.
+using Action = std::function<ExitStatus()>;
+
 template <class Options>
 void add_options(CLI::App& command, Options& options, const std::string& group) {
   for (const OptionField& field : option_fields(options)) {
@@ -24,37 +27,57 @@ void add_options(CLI::App& command, Options& options, const std::string& group) 
   }
 }
 
-// CLI11 would read "010" as octal, and drop an empty side.
-std::vector<Index> parse_points(const std::string& text) {
-  const Range<Index> side{1, kMaxExtent};
-  std::vector<Index> points;
-  std::istringstream list(text + ',');
-  for (std::string word; std::getline(list, word, ',');) {
-    const auto count = side.parse(word);
-    require(count && side.contains(*count), "each side of --n must be ", side.description(),
-            ", not '", word, "'");
-    points.push_back(*count);
-  }
-  return points;
+// CLI11's own lists would read "010" as octal, and drop an empty side.
+template <class Number>
+CLI::Option* add_sides(CLI::App& command, const std::string& name, std::vector<Number>& sides,
+                       const Range<Number>& range, const std::string& help) {
+  const auto parse = [name, &sides, range](const std::string& text) {
+    std::istringstream list(text + ',');
+    for (std::string word; std::getline(list, word, ',');) {
+      const auto side = range.parse(word);
+      require(side && range.contains(*side), "each side of ", name, " must be ",
+              range.description(), ", not '", word, "'");
+      sides.push_back(*side);
+    }
+  };
+  return command.add_option_function<std::string>(name, parse, help)->type_name("X[,Y[,Z]]");
 }
 
-template <class Options>
-CLI::App* add_grid_command(CLI::App& parent, const std::string& name, const std::string& help,
-                           GridArguments& arguments, Options& options) {
-  CLI::App* command = parent.add_subcommand(name, help);
-  command
-      ->add_option_function<std::string>(
-          "--n", [&](const std::string& text) { arguments.points = parse_points(text); },
-          "interior points per side, such as 255 or 300,200,50")
-      ->type_name("N[,N[,N]]")
+CLI::App& add_grid_command(CLI::App& parent, const std::string& name, const std::string& help,
+                           GridArguments& arguments) {
+  CLI::App& command = *parent.add_subcommand(name, help);
+  add_sides(command, "--n", arguments.points, {1, kMaxExtent},
+            "interior points per side, such as 255 or 300,200,50")
       ->required();
-  command->add_option("--dim", arguments.dimension, "dimensions; 2 unless --n lists the sides")
+  command.add_option("--dim", arguments.dimension, "dimensions, if --n is a single number")
       ->check(CLI::Range(1, 3));
-  command->add_option("--out", arguments.out, "write the solution to this .npy file");
-  command->add_flag("--json", arguments.json, "print the report as one JSON object");
-  add_options(*command, arguments.stopping, "Stopping");
-  add_options(*command, options, "Method");
+  command.add_option("--out", arguments.out, "write the solution to this .npy or .vti file")
+      ->type_name("FILE");
+  command.add_flag("--json", arguments.json, "print the report as one JSON object");
+  add_options(command, arguments.stopping, "Stopping");
   return command;
+}
+
+void add_solve_commands(CLI::App& solve, GridArguments& common, SolveArguments& arguments,
+                        Action& action) {
+  const auto add = [&](const char* name, const char* help, auto run) -> CLI::App& {
+    CLI::App& command = add_grid_command(solve, name, help, common);
+    command.add_option("--rhs", arguments.rhs, "f at each point, as .npy; 1 otherwise")
+        ->type_name("FILE");
+    add_sides(command, "--lengths", arguments.lengths, {1e-100, 1e100},
+              "the sides of the box; 1 otherwise");
+    add_options(command, arguments.options, "Method");
+    return *command.callback([&, run] { action = [&, run] { return run(common, arguments); }; });
+  };
+  add("poisson", "-Laplacian u = f on a box, zero on the boundary", solve_poisson);
+  CLI::App& diffusion =
+      add("diffusion", "-div(k grad u) = f on a box, zero on the boundary", solve_diffusion);
+  diffusion.get_option("--n")->required(false);
+  diffusion
+      .add_option("--coefficient", arguments.coefficients,
+                  "k at each point, as .npy; one file per axis makes a diagonal tensor")
+      ->type_name("FILE")
+      ->required();
 }
 
 // Adds the names that would have been understood to CLI11's message.
@@ -79,17 +102,20 @@ int run(int argc, char** argv) {
   CLI::App app("Multilevel solvers and optimization on Kokkos", "terrace");
   app.require_subcommand(1);
   app.set_version_flag("--version", TERRACE_VERSION);
-  GridArguments arguments;
-  MultigridOptions multigrid;
+  GridArguments common;
+  SolveArguments solve;
   MinimizeOptions minimize;
-  const CLI::App* poisson = add_grid_command(
-      *app.add_subcommand("solve", "Solve a linear system")->require_subcommand(1), "poisson",
-      "-Laplacian u = 1 on the unit box, zero on the boundary", arguments, multigrid);
-  const CLI::App* semilinear = add_grid_command(
+  Action action;
+  add_solve_commands(*app.add_subcommand("solve", "Solve a linear system")->require_subcommand(1),
+                     common, solve, action);
+  CLI::App& semilinear = add_grid_command(
       *app.add_subcommand("minimize", "Minimize an energy")->require_subcommand(1), "semilinear",
-      "-Laplacian u + exp(u) = g on the unit box, with a known solution", arguments, minimize);
+      "-Laplacian u + exp(u) = g on the unit box, with a known solution", common);
+  add_options(semilinear, minimize, "Method");
+  semilinear.callback([&] { action = [&] { return minimize_semilinear(common, minimize); }; });
   app.add_subcommand("info", "Show versions, back end, threads and ranks")
-      ->add_flag("--json", arguments.json, "print one JSON object");
+      ->callback([&] { action = [&] { return show_info(common.json); }; })
+      ->add_flag("--json", common.json, "print one JSON object");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -97,9 +123,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw Error(describe_failure(app, error));
   }
-  if (poisson->parsed()) return solve_poisson(arguments, multigrid);
-  if (semilinear->parsed()) return minimize_semilinear(arguments, minimize);
-  return show_info(arguments.json);
+  return action();
 }
 
 }  // namespace
