@@ -35,7 +35,9 @@ ProcessResult run_process(std::vector<std::string> words) {
   close(ends[0]);
   if (error != 0) throw std::system_error(error, std::generic_category(), words[0]);
   rusage usage{};
-  wait4(child, nullptr, 0, &usage);
+  int status = 0;
+  wait4(child, &status, 0, &usage);
+  if (WIFEXITED(status)) result.status = WEXITSTATUS(status);
   result.peak_bytes = 1024 * static_cast<double>(usage.ru_maxrss);
   return result;
 }

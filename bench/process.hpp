@@ -7,6 +7,7 @@ namespace terrace::bench {
 
 struct ProcessResult {
   std::string output;
+  int status = -1;  ///< unless it exited by itself
   double peak_bytes = 0;
 };
 

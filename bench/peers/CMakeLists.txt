@@ -1,6 +1,11 @@
 # The solvers that Terrace is measured against, as MPI programs of their own. A program whose
 # packages are missing is skipped: test for its target.
 
+# It needs no MPI: the benchmark writes the same coefficients for Terrace.
+add_library(peer_coefficients STATIC common/coefficients.cpp)
+target_compile_features(peer_coefficients PUBLIC cxx_std_17)
+target_include_directories(peer_coefficients PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(NOT MPI_CXX_FOUND)
@@ -10,21 +15,20 @@ endif()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_library(peer_common STATIC common/box.cpp common/program.cpp)
-target_compile_features(peer_common PUBLIC cxx_std_17)
-target_include_directories(peer_common PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(peer_common PUBLIC MPI::MPI_CXX PRIVATE CLI11::CLI11
-                                                              nlohmann_json::nlohmann_json)
+add_library(peer_common STATIC common/box.cpp common/diffusion.cpp common/program.cpp)
+target_link_libraries(peer_common PUBLIC peer_coefficients MPI::MPI_CXX
+                                  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Builds of hypre made with autotools, Debian's among them, install no CMake package.
 find_path(HYPRE_INCLUDE_DIR HYPRE_struct_ls.h PATH_SUFFIXES hypre)
 find_library(HYPRE_LIBRARY HYPRE)
 if(HYPRE_INCLUDE_DIR AND HYPRE_LIBRARY)
-  add_executable(peer_hypre_poisson hypre/main.cpp hypre/pfmg.cpp hypre/poisson_system.cpp)
-  target_include_directories(peer_hypre_poisson SYSTEM PRIVATE "${HYPRE_INCLUDE_DIR}")
-  target_link_libraries(peer_hypre_poisson PRIVATE peer_common "${HYPRE_LIBRARY}")
+  add_executable(peer_hypre hypre/boomeramg.cpp hypre/main.cpp hypre/pfmg.cpp
+                            hypre/struct_system.cpp)
+  target_include_directories(peer_hypre SYSTEM PRIVATE "${HYPRE_INCLUDE_DIR}")
+  target_link_libraries(peer_hypre PRIVATE peer_common "${HYPRE_LIBRARY}")
 else()
-  message(STATUS "hypre not found: skipping peer_hypre_poisson")
+  message(STATUS "hypre not found: skipping peer_hypre")
 endif()
 
 find_package(PkgConfig QUIET)
@@ -32,9 +36,9 @@ if(PKG_CONFIG_FOUND)
   pkg_check_modules(PETSC QUIET IMPORTED_TARGET PETSc>=3.18)
 endif()
 if(PETSC_FOUND)
-  add_executable(peer_petsc_semilinear petsc/callbacks.cpp petsc/main.cpp petsc/problem.cpp
+  add_executable(peer_petsc petsc/callbacks.cpp petsc/main.cpp petsc/problem.cpp
                                        petsc/row_kernels.cpp petsc/slab.cpp petsc/snes.cpp)
-  target_link_libraries(peer_petsc_semilinear PRIVATE peer_common PkgConfig::PETSC)
+  target_link_libraries(peer_petsc PRIVATE peer_common PkgConfig::PETSC)
 
   # glibc offers its vector exp only under -ffast-math. The flag stays on this one file, so the
   # check of the answer keeps IEEE arithmetic.
@@ -47,5 +51,5 @@ if(PETSC_FOUND)
     endif()
   endforeach()
 else()
-  message(STATUS "PETSc not found: skipping peer_petsc_semilinear")
+  message(STATUS "PETSc not found: skipping peer_petsc")
 endif()

@@ -23,18 +23,20 @@ constexpr int exit_not_converged = 1;
 constexpr int exit_bad_input = 2;
 
 struct Arguments {
+  std::string problem;
   Box box;
   std::string setting;
   int repeat = 1;
   bool list = false;
 };
 
-void declare_options(CLI::App& app, int max_dimension, Arguments& arguments) {
+void declare_options(CLI::App& app, Program const& program, Arguments& arguments) {
   CLI::Range const positive(1, std::numeric_limits<int>::max());
+  app.add_option("problem", arguments.problem)->required()->check(CLI::IsMember(program.problems));
   app.add_option("--n", arguments.box.points, "Interior points per axis, the last one contiguous")
       ->required()
       ->delimiter(',')
-      ->expected(2, max_dimension)
+      ->expected(2, program.max_dimension)
       ->check(positive);
   app.add_option("--repeat", arguments.repeat, "Report the fastest of this many solves")
       ->check(positive);
@@ -103,11 +105,11 @@ int report(Measurement const& measurement) {
 int parse_and_run(Program const& program, int argc, char** argv) {
   CLI::App app(program.description);
   Arguments arguments;
-  declare_options(app, program.max_dimension, arguments);
+  declare_options(app, program, arguments);
   try {
     app.parse(argc, argv);
     validate(arguments.box);
-    std::vector<Setting> const settings = program.settings(arguments.box);
+    std::vector<Setting> const settings = program.problems.at(arguments.problem)(arguments.box);
     if (arguments.list) {
       print(names_of(settings, /*listed_only=*/true));
       return exit_done;

@@ -36,7 +36,8 @@ struct Setting {
 struct Program {
   std::string description;
   int max_dimension = 3;
-  std::function<std::vector<Setting>(Box const&)> settings;
+  /// The settings of each problem, by its name.
+  std::map<std::string, std::function<std::vector<Setting>(Box const&)>> problems;
 };
 
 /// The whole of `main`, MPI start-up included. Returns 0 done, 1 not converged, 2 bad input.

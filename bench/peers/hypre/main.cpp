@@ -1,12 +1,15 @@
-// -Lap u = 1 on the unit box with hypre's PFMG, at the settings that measured fastest.
+// -div(k grad u) = 1 on the unit box with hypre, at the settings that measured fastest.
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "common/box.hpp"
+#include "common/coefficients.hpp"
 #include "common/program.hpp"
+#include "hypre/boomeramg.hpp"
 #include "hypre/pfmg.hpp"
-#include "hypre/poisson_system.hpp"
+#include "hypre/struct_system.hpp"
 
 namespace peers {
 namespace {
@@ -18,9 +21,9 @@ bool coarsens_evenly(Box const& box) {
                      [](int points) { return (points & (points + 1)) == 0; });
 }
 
-std::vector<Setting> settings(Box const& box) {
+std::vector<Setting> poisson_settings(Box const& box) {
   auto const setting = [&](char const* name, bool listed, PfmgOptions options) {
-    return Setting{name, listed, [box, options] { return measure_pfmg(box, options); }};
+    return Setting{name, listed, [box, options] { return measure_pfmg({box}, options); }};
   };
   bool const even = coarsens_evenly(box);
   return {
@@ -36,9 +39,41 @@ std::vector<Setting> settings(Box const& box) {
   };
 }
 
+std::vector<Setting> diffusion_settings(Box const& box,
+                                        std::function<Coefficients(Box const&)> const& generate) {
+  auto const pfmg = [&](char const* name, bool listed, Method method, int sweeps, bool skip_relax,
+                        bool galerkin) {
+    PfmgOptions const options{Constant::none, method, sweeps, sweeps, skip_relax, galerkin};
+    return Setting{name, listed, [=] { return measure_pfmg({box, generate(box)}, options); }};
+  };
+  auto const boomeramg = [&](char const* name, bool listed, BoomerAmgOptions options) {
+    return Setting{name, listed, [=] { return measure_boomeramg({box, generate(box)}, options); }};
+  };
+  return {
+      pfmg("pfmg-cg-v11", true, Method::cg_red_black, 1, true, false),
+      pfmg("pfmg-cg-v22", true, Method::cg_red_black, 2, true, false),
+      pfmg("pfmg-cg-v11-no-skip", false, Method::cg_red_black, 1, false, false),
+      pfmg("pfmg-v11", false, Method::red_black, 1, true, false),
+      pfmg("pfmg-cg-jacobi-v11", false, Method::cg_jacobi, 1, true, false),
+      pfmg("pfmg-cg-galerkin-v11", true, Method::cg_jacobi, 1, true, true),
+      pfmg("pfmg-cg-galerkin-v22", false, Method::cg_jacobi, 2, true, true),
+      pfmg("pfmg-cg-galerkin-v11-no-skip", false, Method::cg_jacobi, 1, false, true),
+      boomeramg("boomeramg-cg-aggressive", true, {1}),
+      boomeramg("boomeramg-cg", false, {0}),
+  };
+}
+
+Program program() {
+  Program result{"Times hypre on -div(k grad u) = 1", 3, {{"poisson", poisson_settings}}};
+  for (auto const& named : coefficient_generators()) {
+    result.problems[named.first] = [generate = named.second](Box const& box) {
+      return diffusion_settings(box, generate);
+    };
+  }
+  return result;
+}
+
 }  // namespace
 }  // namespace peers
 
-int main(int argc, char** argv) {
-  return peers::run({"Times hypre's PFMG on -Lap u = 1", 3, peers::settings}, argc, argv);
-}
+int main(int argc, char** argv) { return peers::run(peers::program(), argc, argv); }

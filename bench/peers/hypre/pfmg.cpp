@@ -7,13 +7,11 @@
 #include "common/owned.hpp"
 #include "common/program.hpp"
 #include "common/world.hpp"
-#include "hypre/poisson_system.hpp"
+#include "hypre/session.hpp"
+#include "hypre/struct_system.hpp"
 
 namespace peers {
 namespace {
-
-constexpr HYPRE_Int max_iterations = 100;
-constexpr HYPRE_Int non_galerkin = 1;
 
 HYPRE_Int relax_type(Method method) {
   constexpr HYPRE_Int weighted_jacobi = 1;
@@ -31,7 +29,7 @@ class Solver {
     bool const preconditioner = options.method != Method::red_black;
     HYPRE_StructPFMGCreate(MPI_COMM_WORLD, pfmg_.out());
     HYPRE_StructPFMGSetZeroGuess(pfmg_.get());
-    HYPRE_StructPFMGSetRAPType(pfmg_.get(), non_galerkin);
+    HYPRE_StructPFMGSetRAPType(pfmg_.get(), options.galerkin ? 0 : 1);
     HYPRE_StructPFMGSetSkipRelax(pfmg_.get(), options.skip_relax ? 1 : 0);
     HYPRE_StructPFMGSetRelaxType(pfmg_.get(), relax_type(options.method));
     HYPRE_StructPFMGSetNumPreRelax(pfmg_.get(), options.pre_sweeps);
@@ -72,8 +70,11 @@ class Solver {
   Owned<HYPRE_StructSolver, HYPRE_StructPCGDestroy> cg_;
 };
 
-Measurement solve_and_check(Box const& box, PfmgOptions const& options) {
-  PoissonSystem const system(box);
+}  // namespace
+
+Measurement measure_pfmg(Diffusion const& problem, PfmgOptions const& options) {
+  HypreSession const session;
+  StructSystem const system(problem);
   StructMatrix matrix;
   StructVector rhs;
   StructVector solution;
@@ -89,19 +90,7 @@ Measurement solve_and_check(Box const& box, PfmgOptions const& options) {
   });
   measurement.solve_seconds = timed([&] { solver.solve(matrix.get(), rhs.get(), solution.get()); });
   measurement.iterations = solver.iterations();
-
-  Field const ones(box.size(), 1.0);
-  measurement.relative_residual =
-      distance(negative_laplacian(box, system.gather(solution)), ones) / norm(ones);
-  return measurement;
-}
-
-}  // namespace
-
-Measurement measure_pfmg(Box const& box, PfmgOptions const& options) {
-  HYPRE_Init();
-  Measurement measurement = solve_and_check(box, options);
-  HYPRE_Finalize();
+  measurement.relative_residual = problem.relative_residual(system.gather(solution));
   return measurement;
 }
 

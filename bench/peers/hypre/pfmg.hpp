@@ -1,9 +1,9 @@
-// A timed solve of -Lap u = 1 with hypre's PFMG, alone or under CG.
+// A timed solve of -div(k grad u) = 1 with hypre's PFMG, alone or under CG.
 #pragma once
 
-#include "common/box.hpp"
+#include "common/diffusion.hpp"
 #include "common/program.hpp"
-#include "hypre/poisson_system.hpp"
+#include "hypre/struct_system.hpp"
 
 namespace peers {
 
@@ -17,8 +17,10 @@ struct PfmgOptions {
   int post_sweeps = 1;
   /// PFMG halves one axis per level; this smooths only once per round of the axes.
   bool skip_relax = true;
+  /// Exact coarse operators, with wider stencils that rule out red-black sweeps.
+  bool galerkin = false;
 };
 
-Measurement measure_pfmg(Box const& box, PfmgOptions const& options);
+Measurement measure_pfmg(Diffusion const& problem, PfmgOptions const& options);
 
 }  // namespace peers

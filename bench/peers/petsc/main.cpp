@@ -50,5 +50,6 @@ std::vector<Setting> settings(Box const& box) {
 }  // namespace peers
 
 int main(int argc, char** argv) {
-  return peers::run({"Times PETSc on -Lap u + e^u = g", 2, peers::settings}, argc, argv);
+  return peers::run({"Times PETSc on -Lap u + e^u = g", 2, {{"semilinear", peers::settings}}}, argc,
+                    argv);
 }

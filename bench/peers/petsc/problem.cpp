@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/box.hpp"
+#include "common/diffusion.hpp"
 #include "common/world.hpp"
 
 namespace peers {
@@ -56,7 +57,7 @@ Field exact_solution(Box const& box) {
 }
 
 Field semilinear_operator(Box const& box, Field const& u) {
-  Field result = negative_laplacian(box, u);
+  Field result = Diffusion{box}.apply(u);
   for (std::size_t i = 0; i < u.size(); ++i) {
     result[i] += std::exp(u[i]);
   }

@@ -1,76 +1,61 @@
-#include "hypre/poisson_system.hpp"
+#include "hypre/struct_system.hpp"
 
 #include <HYPRE_struct_mv.h>
 #include <mpi.h>
 
 #include <cstddef>
-#include <utility>
 #include <vector>
 
 #include "common/box.hpp"
 #include "common/owned.hpp"
-#include "common/world.hpp"
 
 namespace peers {
 
-std::size_t PoissonSystem::Extents::size() const {
-  std::size_t product = 1;
-  for (std::size_t axis = 0; axis < lower.size(); ++axis) {
-    product *= upper.at(axis) - lower.at(axis) + 1;
-  }
-  return product;
-}
-
 // Indices start at 1 because PFMG keeps the even ones: the boundary at 0 then lies on every level,
 // which constant coarse stencils need.
-PoissonSystem::PoissonSystem(Box box) : box_(std::move(box)) {
-  for (int axis = 1; axis < box_.dimension(); ++axis) {
-    slab_.upper.at(hypre_axis(axis)) = box_.points[axis];
+StructSystem::StructSystem(Diffusion const& problem) : problem_(&problem), owned_(problem.box) {
+  Box const& box = problem.box;
+  for (int axis = 0; axis < box.dimension(); ++axis) {
+    slab_.lower.at(hypre_axis(axis)) = box.index(axis, owned_.first) + 1;
+    slab_.upper.at(hypre_axis(axis)) = box.index(axis, owned_.end - 1) + 1;
   }
-  auto const planes_before = [&](std::ptrdiff_t rank) {
-    return static_cast<HYPRE_Int>(box_.points[0] * rank / world_size());
-  };
-  slab_.lower.at(hypre_axis(0)) = planes_before(world_rank()) + 1;
-  slab_.upper.at(hypre_axis(0)) = planes_before(world_rank() + 1);
-
-  HYPRE_StructGridCreate(MPI_COMM_WORLD, box_.dimension(), grid_.out());
+  HYPRE_StructGridCreate(MPI_COMM_WORLD, box.dimension(), grid_.out());
   HYPRE_StructGridSetExtents(grid_.get(), slab_.lower.data(), slab_.upper.data());
   HYPRE_StructGridAssemble(grid_.get());
 }
 
-std::vector<PoissonSystem::StencilEntry> PoissonSystem::stencil_entries() const {
+std::vector<StructSystem::StencilEntry> StructSystem::stencil_entries() const {
   std::vector<StencilEntry> entries;
-  double diagonal = 0.0;
-  for (int axis = box_.dimension() - 1; axis >= 0; --axis) {
-    entries.push_back({axis, -1, -box_.coupling(axis)});
-    diagonal += 2 * box_.coupling(axis);
+  for (int axis = problem_->box.dimension() - 1; axis >= 0; --axis) {
+    entries.push_back({axis, -1});
   }
-  entries.push_back({0, 0, diagonal});
+  entries.push_back({0, 0});
   return entries;
 }
 
-void PoissonSystem::store_at_every_point(HYPRE_StructMatrix matrix, HYPRE_Int number,
-                                         StencilEntry entry) const {
-  auto const fill = [&](Extents extents, double value) {
-    Field values(extents.size(), value);
-    HYPRE_StructMatrixSetBoxValues(matrix, extents.lower.data(), extents.upper.data(), 1, &number,
-                                   values.data());
-  };
-  fill(slab_, entry.value);
-  if (entry.step != 0) {
-    // Cut the couplings that reach the boundary. hypre ignores points that this rank does not own.
-    Extents face = slab_;
-    int const axis = hypre_axis(entry.axis);
-    face.lower.at(axis) = face.upper.at(axis) = 1;
-    fill(face, 0.0);
-  }
+double StructSystem::value(StencilEntry entry, std::size_t point) const {
+  return entry.step == 0 ? problem_->diagonal(point)
+                         : -problem_->link(entry.axis, point, entry.step);
 }
 
-void PoissonSystem::assemble_matrix(Constant constant, StructMatrix& matrix) const {
+void StructSystem::store_at_every_point(HYPRE_StructMatrix matrix, HYPRE_Int number,
+                                        StencilEntry entry) const {
+  Field values;
+  values.reserve(owned_.end - owned_.first);
+  for (std::size_t point = owned_.first; point < owned_.end; ++point) {
+    bool const inside = entry.step == 0 || problem_->box.neighbour(entry.axis, point, entry.step);
+    values.push_back(inside ? value(entry, point) : 0.0);
+  }
+  Extents slab = slab_;  // hypre takes the bounds by mutable pointer.
+  HYPRE_StructMatrixSetBoxValues(matrix, slab.lower.data(), slab.upper.data(), 1, &number,
+                                 values.data());
+}
+
+void StructSystem::assemble_matrix(Constant constant, StructMatrix& matrix) const {
   std::vector<StencilEntry> const entries = stencil_entries();
   auto const count = static_cast<HYPRE_Int>(entries.size());
   Owned<HYPRE_StructStencil, HYPRE_StructStencilDestroy> stencil;
-  HYPRE_StructStencilCreate(box_.dimension(), count, stencil.out());
+  HYPRE_StructStencilCreate(problem_->box.dimension(), count, stencil.out());
   std::vector<HYPRE_Int> constant_numbers;
   std::vector<double> constant_values;
   std::vector<HYPRE_Int> variable_numbers;
@@ -81,7 +66,7 @@ void PoissonSystem::assemble_matrix(Constant constant, StructMatrix& matrix) con
     HYPRE_StructStencilSetElement(stencil.get(), number, offset.data());
     if (constant == Constant::all || (constant == Constant::off_diagonal && entry.step != 0)) {
       constant_numbers.push_back(number);
-      constant_values.push_back(entry.value);
+      constant_values.push_back(value(entry, 0));
     } else {
       variable_numbers.push_back(number);
     }
@@ -104,16 +89,16 @@ void PoissonSystem::assemble_matrix(Constant constant, StructMatrix& matrix) con
   HYPRE_StructMatrixAssemble(matrix.get());
 }
 
-void PoissonSystem::assemble_vector(double value, StructVector& vector) const {
+void StructSystem::assemble_vector(double value, StructVector& vector) const {
   HYPRE_StructVectorCreate(MPI_COMM_WORLD, grid_.get(), vector.out());
   HYPRE_StructVectorInitialize(vector.get());
   HYPRE_StructVectorSetConstantValues(vector.get(), value);
   HYPRE_StructVectorAssemble(vector.get());
 }
 
-Field PoissonSystem::gather(StructVector const& vector) const {
-  Extents slab = slab_;  // hypre takes the bounds by mutable pointer.
-  Field values(slab.size());
+Field StructSystem::gather(StructVector const& vector) const {
+  Extents slab = slab_;
+  Field values(owned_.end - owned_.first);
   HYPRE_StructVectorGetBoxValues(vector.get(), slab.lower.data(), slab.upper.data(), values.data());
   return join_slabs(values);
 }

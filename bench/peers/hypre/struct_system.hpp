@@ -1,4 +1,4 @@
-// -Lap u = 1 in hypre's Struct interface, one slab of the box per rank.
+// A diffusion problem in hypre's Struct interface, one slab of the box per rank.
 #pragma once
 
 #include <HYPRE_struct_mv.h>
@@ -8,19 +8,21 @@
 #include <vector>
 
 #include "common/box.hpp"
+#include "common/diffusion.hpp"
 #include "common/owned.hpp"
 
 namespace peers {
 
-/// Which stencil entries hypre stores once instead of at every point.
+/// Which stencil entries hypre stores once instead of at every point, if k is constant.
 enum class Constant { none, off_diagonal, all };
 
 using StructMatrix = Owned<HYPRE_StructMatrix, HYPRE_StructMatrixDestroy>;
 using StructVector = Owned<HYPRE_StructVector, HYPRE_StructVectorDestroy>;
 
-class PoissonSystem {
+class StructSystem {
  public:
-  explicit PoissonSystem(Box box);
+  /// `problem` must outlive the system.
+  explicit StructSystem(Diffusion const& problem);
 
   void assemble_matrix(Constant constant, StructMatrix& matrix) const;
   void assemble_vector(double value, StructVector& vector) const;
@@ -33,21 +35,20 @@ class PoissonSystem {
   struct Extents {
     Index lower;
     Index upper;
-
-    [[nodiscard]] std::size_t size() const;
   };
   struct StencilEntry {
     int axis;
     /// -1 for the lower neighbour, 0 for the diagonal. Symmetric storage implies the upper ones.
     int step;
-    double value;
   };
 
-  [[nodiscard]] int hypre_axis(int axis) const { return box_.dimension() - 1 - axis; }
+  [[nodiscard]] int hypre_axis(int axis) const { return problem_->box.dimension() - 1 - axis; }
   [[nodiscard]] std::vector<StencilEntry> stencil_entries() const;
+  [[nodiscard]] double value(StencilEntry entry, std::size_t point) const;
   void store_at_every_point(HYPRE_StructMatrix matrix, HYPRE_Int number, StencilEntry entry) const;
 
-  Box box_;
+  Diffusion const* problem_;
+  OwnedPoints owned_;
   Extents slab_{{1, 1, 1}, {1, 1, 1}};
   Owned<HYPRE_StructGrid, HYPRE_StructGridDestroy> grid_;
 };
