@@ -7,7 +7,6 @@
 namespace terrace::test {
 namespace {
 
-using testing::AnyOf;
 using testing::Each;
 using testing::PrintToString;
 
@@ -322,10 +321,8 @@ TEST(Minimize, EndsWithAStatusWhenUnboundedBelow) {
           Energy({kSquare.points, {}, 1, -100}, Pendulum{}, kSquare.constant(1))}) {
       SCOPED_TRACE(join_text(variant, energy.source[0]));
       const Solution solution = solve_nonlinear(energy, variant + "max-iterations=100");
-      EXPECT_THAT(solution.report.status,
-                  AnyOf(Status::non_finite, Status::max_iterations, Status::stalled));
+      EXPECT_TRUE(ended(solution.report, Status::unbounded, 15));
       EXPECT_TRUE(never_rises(solution));
-      EXPECT_LT(solution.measured.value, -1e10);
     }
   }
 }

@@ -16,14 +16,15 @@ class CoherenceProbe {
         grid_(energy_.a.grid()),
         x_(energy_.a.random(0, 5)),
         fine_(energy_.on(grid_)),
-        model_(fine_.coarsen().value(), kind),
+        model_(fine_.coarsen().value(), fine_, {Method::rmtr, kind}),
         s_(zeros_like(model_)) {
     const Vector<double> x = from_host(grid_, x_);
     Vector<double> work = zeros_like(grid_);
     Vector<double> restricted = zeros_like(model_);
     fine_.value_and_gradient(x, work);
     model_.transfer().restrict_gradient(work, restricted);
-    anchor_value = model_.anchor(x, fine_, restricted).value;
+    PrecisionRule precision(EvaluationPrecision::only_double);
+    anchor_value = model_.anchor(x, restricted, norm(restricted), precision).value;
     model_.transfer().restrict_state(from_host(grid_, energy_.a.random(-1, 2, 2)), s_);
     model_.transfer().prolong(s_, work);
     prolonged_s_ = to_host(grid_, work);

@@ -21,6 +21,12 @@ class Hessian {
     return std::nullopt;
   }
 
+  /// d = H^-1 g, for a quasi-Newton model that holds its inverse. One-level methods use it.
+  virtual std::optional<DirectionMeasures> solve(const Vector<double>& /*g*/,
+                                                 Vector<double>& /*d*/) const {
+    return std::nullopt;
+  }
+
   /// sum = this + factor * other, reusing the storage of `sum`, which may be this. Second-order
   /// coarse models call it on the results of Transfer::coarsen.
   virtual void add(double /*factor*/, const Hessian& /*other*/,

@@ -10,6 +10,8 @@ struct Evaluation {
   double magnitude = 0;  ///< of the terms of the value, which sets its rounding error
   double gradient_norm = 0;
   double slope = 0;  ///< gradient·(x - previous)
+  /// An estimate of the norm of the gradient's error if it was computed in float, and 0 in double.
+  double gradient_error = 0;
 };
 
 /// A quadratic model with gradient g and Hessian H, seen along a direction d.

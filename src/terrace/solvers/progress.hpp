@@ -30,6 +30,7 @@ class Progress {
   bool stop(Status status, std::string reason);
   bool stop_at_rounding_limit();
 
+  Status status() const { return report_.status; }
   LevelReport& level(int level) { return report_.levels[level]; }
 
   /// Counts a visit to a level below the finest, and books the time that `visit` takes to it.

@@ -15,6 +15,7 @@ enum class Status {
   diverged,        ///< The residual grows: the operator is not positive definite.
   non_finite,      ///< NaN or infinity in the data or from the objective.
   interrupted,     ///< The monitor asked to stop.
+  unbounded,       ///< The objective falls without limit.
 };
 
 /// The enumerator's name.
@@ -33,11 +34,13 @@ struct LevelReport {
   std::string name;
   Index unknowns = 0;
   long visits = 0;
-  long recursive_steps = 0;   ///< Minimization: steps that came from the next level,
-  long taylor_steps = 0;      ///< steps made on this level alone,
-  long rejected_steps = 0;    ///< those of either kind that were rejected,
-  long hessian_products = 0;  ///< and Hessian products, with a smoothing sweep counted as one.
-  double seconds = 0;         ///< Host time on this level, without the coarser ones.
+  long recursive_steps = 0;     ///< Minimization: steps that came from the next level,
+  long taylor_steps = 0;        ///< steps made on this level alone,
+  long rejected_steps = 0;      ///< those of either kind that were rejected,
+  long hessian_products = 0;    ///< and Hessian products, with a smoothing sweep counted as one.
+  double seconds = 0;           ///< Host time on this level, without the coarser ones.
+  long float_evaluations = 0;   ///< Of the objective, by precision, without those that stand in
+  long double_evaluations = 0;  ///< for Hessian products.
 };
 
 struct Report {

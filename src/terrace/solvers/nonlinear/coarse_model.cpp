@@ -5,37 +5,48 @@
 
 namespace terrace {
 
-CoarseModel::CoarseModel(Coarsening coarsening, CoarseModelKind kind)
-    : transfer_(std::move(coarsening.transfer)),
+CoarseModel::CoarseModel(Coarsening coarsening, Objective& fine, const MinimizeOptions& options)
+    : fine_(fine),
+      transfer_(std::move(coarsening.transfer)),
       coarse_(std::move(coarsening.objective)),
       origin_(zeros_like(*coarse_)),
       linear_(zeros_like(*coarse_)) {
+  const CoarseModelKind kind = coarsening.has_values
+                                   ? options.coarse_model.value_or(CoarseModelKind::first_order)
+                                   : CoarseModelKind::subspace;
   set_kind(kind);
+  if (kind == CoarseModelKind::subspace) {
+    const bool assembles = transfer_->coarsens_hessians() && options.hessian == HessianKind::exact;
+    subspace_ = std::make_unique<SubspaceObjective>(fine, *transfer_, layout(), assembles);
+  }
 }
 
 void CoarseModel::set_kind(CoarseModelKind kind) {
+  if (subspace_) return;
   kind_ = kind;
   if (has_quadratic() && !quadratic_) {
     quadratic_.emplace(QuadraticTerm{zeros_like(origin_), zeros_like(origin_)});
   }
 }
 
-Evaluation CoarseModel::anchor(const Vector<double>& fine_x, Objective& fine,
-                               const Vector<double>& gradient) {
-  if (has_quadratic()) transfer_->coarsen(fine.hessian(fine_x), quadratic_->matrix);
+Evaluation CoarseModel::anchor(const Vector<double>& fine_x, const Vector<double>& gradient,
+                               double gradient_norm, PrecisionRule& precision) {
+  if (has_quadratic()) transfer_->coarsen(fine_.hessian(fine_x), quadratic_->matrix);
   if (kind_ == CoarseModelKind::galerkin) {
     copy(gradient, linear_);
     return {};
   }
 
-  transfer_->restrict_state(fine_x, origin_);
-  const Evaluation own = coarse_->evaluate(origin_, origin_, linear_);
+  subspace_ ? subspace_->centre_on(fine_x) : transfer_->restrict_state(fine_x, origin_);
+  const Evaluation own =
+      precision.evaluate(uncorrected(), origin_, origin_, linear_, {gradient_norm});
   if (!is_finite(own)) return {NAN};
   if (has_quadratic()) quadratic_->matrix->add(-1, coarse_->hessian(origin_), quadratic_->matrix);
   const Batch batch(context());
   add(1.0, gradient, -1.0, linear_, linear_);
   const double linear_value = dot(linear_, origin_);
-  return {own.value + linear_value, own.magnitude + std::abs(linear_value)};
+  return {own.value + linear_value, own.magnitude + std::abs(linear_value), 0, 0,
+          own.gradient_error};
 }
 
 Evaluation CoarseModel::shift(const Vector<double>& y, const Evaluation& before,
@@ -46,7 +57,8 @@ Evaluation CoarseModel::shift(const Vector<double>& y, const Evaluation& before,
   add(1.0, change, 1.0, linear_, linear_);
   copy(y, origin_);
   const double added_value = dot(change, y);
-  return {before.value + added_value, before.magnitude + std::abs(added_value)};
+  return {before.value + added_value, before.magnitude + std::abs(added_value), 0, 0,
+          before.gradient_error};
 }
 
 double CoarseModel::value_and_gradient(const Vector<double>& y, Vector<double>& gradient) {
@@ -59,8 +71,21 @@ Evaluation CoarseModel::evaluate(const Vector<double>& y, const Vector<double>& 
   if (kind_ == CoarseModelKind::galerkin) {
     fill(gradient, 0);
   } else {
-    own = coarse_->evaluate(y, previous, gradient);
+    own = uncorrected().evaluate(y, previous, gradient);
   }
+  return corrected(own, y, previous, gradient);
+}
+
+std::optional<Evaluation> CoarseModel::evaluate_in_float(const Vector<double>& y,
+                                                         const Vector<double>& previous,
+                                                         Vector<double>& gradient) {
+  if (kind_ == CoarseModelKind::galerkin) return std::nullopt;
+  const auto own = uncorrected().evaluate_in_float(y, previous, gradient);
+  return own ? corrected(*own, y, previous, gradient) : own;
+}
+
+Evaluation CoarseModel::corrected(Evaluation own, const Vector<double>& y,
+                                  const Vector<double>& previous, Vector<double>& gradient) {
   if (has_quadratic()) {
     add(1.0, y, -1.0, origin_, quadratic_->offset);
     quadratic_->matrix->apply(quadratic_->offset, quadratic_->product);
@@ -72,11 +97,12 @@ Evaluation CoarseModel::evaluate(const Vector<double>& y, const Vector<double>& 
   Evaluation total = add_linear_term(1, linear_, y, previous, gradient);
   total.value += own.value;
   total.magnitude += own.magnitude;
+  total.gradient_error = own.gradient_error;
   return total;
 }
 
 const Hessian& CoarseModel::hessian(const Vector<double>& y) {
-  if (!has_quadratic()) return coarse_->hessian(y);
+  if (!has_quadratic()) return uncorrected().hessian(y);
   if (kind_ == CoarseModelKind::galerkin) return *quadratic_->matrix;
   quadratic_->matrix->add(1, coarse_->hessian(y), quadratic_->with_objective);
   return *quadratic_->with_objective;

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <terrace/solvers/nonlinear/minimize_options.hpp>
-#include <terrace/solvers/nonlinear/objective.hpp>
+#include <terrace/solvers/nonlinear/precision_rule.hpp>
+#include <terrace/solvers/nonlinear/subspace_objective.hpp>
 
 namespace terrace {
 
@@ -10,13 +11,13 @@ namespace terrace {
 ///     m(y) = f(y) + linear·y + s·C s / 2
 ///
 /// where the corrections make m coherent with the level above. First-order models have no C, and
-/// Galerkin models no f.
+/// Galerkin models no f. In subspace models, f is the level above at x + P y.
 class CoarseModel final : public Objective {
  public:
-  CoarseModel(Coarsening coarsening, CoarseModelKind kind);
+  CoarseModel(Coarsening coarsening, Objective& fine, const MinimizeOptions& options);
 
   CoarseModelKind kind() const { return kind_; }
-  /// Takes effect at the next `anchor`.
+  /// Takes effect at the next `anchor`. A subspace model stays one.
   void set_kind(CoarseModelKind kind);
 
   Transfer& transfer() { return *transfer_; }
@@ -24,7 +25,8 @@ class CoarseModel final : public Objective {
 
   /// Rebuilds the model around a fine point whose restricted gradient is `gradient`. Returns the
   /// value and magnitude at the new origin, NaN if the coarse objective fails there.
-  Evaluation anchor(const Vector<double>& fine_x, Objective& fine, const Vector<double>& gradient);
+  Evaluation anchor(const Vector<double>& fine_x, const Vector<double>& gradient,
+                    double gradient_norm, PrecisionRule& precision);
 
   /// Makes a first-order model coherent again around the point evaluated last, `y`, which is then
   /// the origin. That needs no evaluation, and serves while y still stands for the fine point.
@@ -37,6 +39,9 @@ class CoarseModel final : public Objective {
   double value_and_gradient(const Vector<double>& y, Vector<double>& gradient) override;
   Evaluation evaluate(const Vector<double>& y, const Vector<double>& previous,
                       Vector<double>& gradient) override;
+  std::optional<Evaluation> evaluate_in_float(const Vector<double>& y,
+                                              const Vector<double>& previous,
+                                              Vector<double>& gradient) override;
   const Hessian& hessian(const Vector<double>& y) override;
   std::optional<Coarsening> coarsen() const override { return coarse_->coarsen(); }
   std::string name() const override { return coarse_->name(); }
@@ -47,11 +52,18 @@ class CoarseModel final : public Objective {
     std::unique_ptr<Hessian> matrix{}, with_objective{};
   };
 
-  bool has_quadratic() const { return kind_ != CoarseModelKind::first_order; }
+  bool has_quadratic() const {
+    return kind_ == CoarseModelKind::second_order || kind_ == CoarseModelKind::galerkin;
+  }
+  Objective& uncorrected() { return subspace_ ? *subspace_ : *coarse_; }
+  Evaluation corrected(Evaluation own, const Vector<double>& y, const Vector<double>& previous,
+                       Vector<double>& gradient);
 
   CoarseModelKind kind_{};
+  Objective& fine_;
   std::unique_ptr<Transfer> transfer_;
   std::unique_ptr<Objective> coarse_;
+  std::unique_ptr<SubspaceObjective> subspace_;
   Vector<double> origin_, linear_;
   std::optional<QuadraticTerm> quadratic_;
 };

@@ -1,6 +1,8 @@
 #include <terrace/kernels/vector_ops.hpp>
 #include <terrace/solvers/nonlinear/minimize.hpp>
 #include <terrace/solvers/nonlinear/recursion.hpp>
+#include <terrace/solvers/nonlinear/secant_objective.hpp>
+#include <terrace/solvers/nonlinear/unbounded_watch.hpp>
 
 namespace terrace {
 namespace {
@@ -10,7 +12,7 @@ using Kind = StepOutcome::Kind;
 // Ends a solve that has stopped making progress, and says why.
 class StallWatch {
  public:
-  explicit StallWatch(const Evaluation& start) : best_(start) {}
+  StallWatch(const Evaluation& start, int patience) : best_(start), patience_(patience) {}
 
   // Returns whether the solve goes on.
   bool update(const StepOutcome& step, const RecursionLevel& level, Progress& progress) {
@@ -18,7 +20,7 @@ class StallWatch {
     const Evaluation& now = level.current();
     const bool gradient_fell = now.gradient_norm < 0.8 * best_.gradient_norm;
     if (gradient_fell || now.value < best_.value - 1e-9 * now.magnitude) {
-      *this = StallWatch(now);
+      *this = StallWatch(now, patience_);
       return true;
     }
     ++idle_;
@@ -30,7 +32,7 @@ class StallWatch {
         step.length <= kRounding * norm(level.x()) ||
         (idle_ >= 8 && step.predicted_decrease <= kRounding * kRounding * now.magnitude);
     negligible_ = negligible ? negligible_ + 1 : 0;
-    if (negligible_ < 3 && idle_ < 60) return true;
+    if (negligible_ < 3 && idle_ < patience_) return true;
 
     if (outside_domain_ > kFewRejections) {
       return progress.stop(Status::non_finite,
@@ -46,6 +48,7 @@ class StallWatch {
   static constexpr int kFewRejections = 4;
   static constexpr double kRounding = 16 * std::numeric_limits<double>::epsilon();
   Evaluation best_;
+  int patience_;
   int idle_ = 0;
   int rejected_ = 0;
   int outside_domain_ = 0;
@@ -68,20 +71,27 @@ class SlowCycleWatch {
 };
 
 // `watched` is the caller's vector if a monitor may look at it.
-void iterate_to_end(RecursionLevel& level, const MinimizeOptions& options, Vector<double>* watched,
-                    Progress& progress) {
+void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded,
+                    const MinimizeOptions& options, Vector<double>* watched, Progress& progress) {
   const auto record = [&] {
+    if (level.current().gradient_error > 0 && level.current().gradient_norm <= progress.tolerance())
+      level.refresh();
     if (watched != nullptr) level.store(*watched);
     return progress.record(level.current().gradient_norm, level.current().value);
   };
   progress.set_reference(level.current().gradient_norm);
-  StallWatch watch(level.current());
+  // Methods without a Hessian take many short steps, over which the gradient falls unevenly.
+  StallWatch watch(level.current(), options.hessian == HessianKind::exact ? 60 : 300);
   SlowCycleWatch slow_cycles;
   bool going = record();
-  for (bool first = true; going; first = false) {
-    const Descent descent = options.coarse_start && first ? Descent::solve : Descent::improve;
+  Descent descent = options.coarse_start ? Descent::solve : Descent::improve;
+  while (going) {
     const double norm_before = level.current().gradient_norm;
     const StepOutcome step = level.iterate(descent, progress.tolerance(), progress);
+    // At the edge of the domain a few points are stiff. Coarse steps ignore them, and Krylov
+    // smoothing repairs too little of that, so they would creep along the edge.
+    const bool at_edge = step.kind == Kind::outside_domain && options.hessian != HessianKind::exact;
+    descent = at_edge ? Descent::none : Descent::improve;
     if (!options.coarse_model &&
         slow_cycles.update(step, level.current().gradient_norm / norm_before)) {
       level.use_coarse_models(CoarseModelKind::second_order);
@@ -90,17 +100,21 @@ void iterate_to_end(RecursionLevel& level, const MinimizeOptions& options, Vecto
                 ? progress.stop(Status::non_finite,
                                 "no step can be computed: the Hessian is NaN or infinite, or the "
                                 "problem's scale is beyond the range of double precision")
-                : record() && watch.update(step, level, progress);
+                : record() && unbounded.update(step, level) && watch.update(step, level, progress);
   }
+  unbounded.conclude(level, progress);
+  level.report_evaluations(progress);
 }
 
 }  // namespace
 
 Minimizer::Minimizer(Objective& objective, const MinimizeOptions& options)
-    : objective_(&objective), options_(options) {
+    : objective_(&objective), options_(resolved(options, objective.has_hessian())) {
   const Stopwatch watch;
-  validate(options);
-  finest_ = std::make_unique<RecursionLevel>(objective, options);
+  if (options_.hessian != HessianKind::exact && options_.method != Method::mlgd) {
+    with_secants_ = std::make_unique<SecantObjective>(objective, options_);
+  }
+  finest_ = std::make_unique<RecursionLevel>(with_secants_ ? *with_secants_ : objective, options_);
   objective.context().fence();
   setup_seconds_ = watch.seconds();
 }
@@ -113,9 +127,11 @@ Report Minimizer::minimize(Vector<double>& x, const Stopping& stopping) {
   require_alike("minimize", *objective_, x);
   objective_->check_start(x);
   Progress progress(stopping, "gradient", finest_->describe());
+  if (with_secants_) with_secants_->forget();
   finest_->begin(x);
   try {
-    iterate_to_end(*finest_, options_, stopping.monitor ? &x : nullptr, progress);
+    UnboundedWatch unbounded(*objective_, finest_->current().value);
+    iterate_to_end(*finest_, unbounded, options_, stopping.monitor ? &x : nullptr, progress);
   } catch (...) {
     finest_->finish(x);
     throw;

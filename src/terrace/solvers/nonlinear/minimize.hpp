@@ -8,6 +8,7 @@
 namespace terrace {
 
 class RecursionLevel;
+class SecantObjective;
 
 /// Finds a local minimum of an objective, which must outlive it. Construction builds the levels,
 /// which any number of solves share.
@@ -25,6 +26,8 @@ class Minimizer {
  private:
   Objective* objective_;
   MinimizeOptions options_;
+  /// Stands in for the objective where its Hessian comes from gradients.
+  std::unique_ptr<SecantObjective> with_secants_;
   std::unique_ptr<RecursionLevel> finest_;
   double setup_seconds_ = 0;
 };

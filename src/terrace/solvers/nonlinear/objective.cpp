@@ -1,9 +1,14 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <terrace/kernels/vector_ops.hpp>
 #include <terrace/solvers/nonlinear/objective.hpp>
 
 namespace terrace {
+
+const Hessian& Objective::hessian(const Vector<double>& /*x*/) {
+  throw Error("an Objective must override hessian, or else has_hessian to return false");
+}
 
 Evaluation Objective::evaluate(const Vector<double>& x, const Vector<double>& previous,
                                Vector<double>& gradient) {
@@ -22,8 +27,14 @@ double value_change(const Evaluation& before, const Evaluation& after, double in
   const double mismatch = std::abs(from_slopes - expected_change);
   if (mismatch <= 1e-5 * std::abs(expected_change - initial_slope)) return from_slopes;
   const bool confirmed = mismatch <= 0.1 * std::abs(expected_change);
-  const double noise = (confirmed ? 1e-4 : 1e-11) * std::max(before.magnitude, after.magnitude);
+  const double noise = (confirmed ? 1e-4 : 1e-11) * std::max(before.magnitude, after.magnitude) +
+                       value_error(before) + value_error(after);
   return std::abs(from_values - from_slopes) <= noise ? from_slopes : from_values;
+}
+
+double value_error(const Evaluation& evaluation) {
+  constexpr double kRounding = 2 * std::numeric_limits<float>::epsilon();
+  return evaluation.gradient_error > 0 ? kRounding * evaluation.magnitude : 0;
 }
 
 bool is_finite(const Evaluation& evaluation) {

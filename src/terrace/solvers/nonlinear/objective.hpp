@@ -13,6 +13,8 @@ class Objective;
 struct Coarsening {
   std::unique_ptr<Transfer> transfer;
   std::unique_ptr<Objective> objective;
+  /// If false, `objective` gives only a layout, a name and further levels, and f(x + P y) is used.
+  bool has_values = true;
 };
 
 /// A smooth function to minimize.
@@ -28,11 +30,22 @@ class Objective {
 
   /// The Hessian at x, which is always the point evaluated last. It is used until the next
   /// evaluation.
-  virtual const Hessian& hessian(const Vector<double>& x) = 0;
+  virtual const Hessian& hessian(const Vector<double>& x);
+
+  /// An objective with gradients only returns false, and is then given L-BFGS models.
+  virtual bool has_hessian() const { return true; }
 
   /// What solvers call: `value_and_gradient` and a few sums. Override it to take them in one pass.
   virtual Evaluation evaluate(const Vector<double>& x, const Vector<double>& previous,
                               Vector<double>& gradient);
+
+  /// Like `evaluate`, with arithmetic in float, if the objective offers that. The result needs a
+  /// positive `gradient_error`: float's epsilon times the norm of the terms of the gradient.
+  virtual std::optional<Evaluation> evaluate_in_float(const Vector<double>& /*x*/,
+                                                      const Vector<double>& /*previous*/,
+                                                      Vector<double>& /*gradient*/) {
+    return std::nullopt;
+  }
 
   /// Throws if a solve cannot use x, which it overwrites.
   virtual void check_start(const Vector<double>& /*x*/) const {}
@@ -53,6 +66,9 @@ class Objective {
 /// trapezoid rule on the slopes becomes exact.
 double value_change(const Evaluation& before, const Evaluation& after, double initial_slope,
                     double expected_change);
+
+/// The error of a value computed in float, and 0 for one in double.
+double value_error(const Evaluation& evaluation);
 
 bool is_finite(const Evaluation& evaluation);
 

@@ -34,6 +34,7 @@ enum class Descent {
 /// the method but its StepControl, and nothing of the problem but its Objective and Transfers.
 class RecursionLevel {
  public:
+  /// `options` are `resolved`.
   RecursionLevel(Objective& objective, const MinimizeOptions& options, int depth = 0);
 
   /// Names and sizes of this level and those below.
@@ -52,6 +53,12 @@ class RecursionLevel {
   /// Proposes a step, evaluates it, and accepts or rejects it.
   StepOutcome iterate(Descent descent, double tolerance, Progress& progress);
 
+  /// Evaluates the iterate again, in double.
+  void refresh();
+
+  /// Moves the counts of evaluations on all levels into the report.
+  void report_evaluations(Progress& progress);
+
   const Vector<double>& x() const { return *x_; }
   const Evaluation& current() const { return current_; }
 
@@ -66,11 +73,24 @@ class RecursionLevel {
     bool is_recursive = false;  ///< whether it comes from the next level, smoothed or not
   };
 
+  struct Trial {
+    Evaluation evaluation;
+    double decrease;
+    double ratio;
+  };
+
+  Trial evaluate_trial(const Proposal& step);
+  Trial search(Proposal& step);
+  int smoothing_steps() const;
   std::optional<Proposal> propose(Descent descent, double tolerance, Progress& progress);
   std::optional<double> descend(Descent descent, double tolerance, Progress& progress);
-  void prepare_coarse_model();
+  void prepare_coarse_model(double coarse_norm);
   double visit(bool solve, double tolerance, Progress& progress);
   std::optional<Proposal> coarse_proposal(double coarse_decrease) const;
+  std::optional<Proposal> gradient_proposal();
+  DirectionMeasures smooth(const Hessian& hessian, Vector<double>& d, int sweeps,
+                           Progress& progress);
+  std::optional<Proposal> additive_proposal(const Hessian& hessian, Progress& progress);
   std::optional<Proposal> smoothed_proposal(const Hessian& hessian, Progress& progress);
   std::optional<Proposal> krylov_proposal(const Hessian& hessian, int max_iterations,
                                           double tolerance, Progress& progress);
@@ -81,6 +101,7 @@ class RecursionLevel {
   int depth_;
   int sweeps_ = 0;
   std::unique_ptr<StepControl> control_;
+  PrecisionRule precision_;
   std::optional<Vector<double>> x_;
   Vector<double> gradient_;
   /// Holds a step's direction and then its trial point; trades places with `x_` on acceptance.
@@ -91,6 +112,10 @@ class RecursionLevel {
   std::optional<double> last_coarse_norm_;
   /// Whether the next level's iterate has followed this level's, and so still stands for it.
   bool coarse_is_in_step_ = false;
+  /// In the alternating schedule, the steps still due on this level before it goes down again.
+  int smoothing_steps_left_ = 0;
+  /// In the additive schedule, this level's own part of a step.
+  std::optional<Vector<double>> own_direction_;
   std::optional<KrylovSmoother> krylov_smoother_;
   std::optional<LanczosStep> lanczos_;
   std::unique_ptr<CoarseModel> coarse_model_;

@@ -86,15 +86,79 @@ class CubicRegularization final : public StepControl {
   double weight_;
 };
 
+// Backtracks from the model's minimizer until Armijo's condition holds. Its limit applies only
+// where the model has no minimizer.
+class LineSearch final : public StepControl {
+ public:
+  bool has_limit() const override { return reach_ < kInfinity; }
+  void limit_to(const LineModel& /*line*/, double length) override { reach_ = length; }
+  double allowed_length(double shift) const override {
+    return shift > 0 && shift < kInfinity ? reach_ : kInfinity;
+  }
+
+  double best_length(const LineModel& line) const override {
+    return line.curvature > 0 ? line.slope / line.curvature : reach_;
+  }
+
+  bool accepts(double ratio) const override { return ratio >= 0.01; }
+
+  std::optional<double> backtrack(double ratio, const LineModel& line,
+                                  double length) const override {
+    return std::clamp(line.slope / line.observed_curvature(ratio, length) / length, 0.1, 0.5);
+  }
+
+  void adapt(double ratio, const LineModel& /*line*/, double length) override {
+    if (has_limit()) reach_ = length * (!accepts(ratio) ? 0.25 : ratio >= 0.75 ? 2 : 1);
+  }
+
+  void inherit(const StepControl& /*parent*/, double /*stretch*/) override { reach_ = kInfinity; }
+  bool is_exhausted() const override { return false; }
+
+ private:
+  double reach_ = kInfinity;
+};
+
+// Adds weight |s|^2 / 2 to a linear model. The weight stands for the level's largest curvature, so
+// each level keeps its own: the parent's would make coarse steps as short as fine ones.
+class QuadraticRegularization final : public StepControl {
+ public:
+  bool has_limit() const override { return weight_ > 0; }
+  void limit_to(const LineModel& line, double length) override { weight_ = line.slope / length; }
+  double allowed_length(double /*shift*/) const override { return kInfinity; }
+  double best_length(const LineModel& line) const override { return line.slope / weight_; }
+  bool accepts(double ratio) const override { return ratio >= 0.1; }
+
+  // A weight that sinks slowly, and returns to each larger curvature it meets, damps the whole
+  // upper part of the spectrum.
+  void adapt(double ratio, const LineModel& line, double length) override {
+    const double observed = line.observed_curvature(ratio, length);
+    if (!accepts(ratio)) {
+      weight_ = std::clamp(observed, 2 * weight_, 1000 * weight_);
+    } else {
+      weight_ = std::max(observed, weight_ * (observed < 1e-3 * weight_ ? 0.1 : 0.7));
+    }
+  }
+
+  void inherit(const StepControl& /*parent*/, double /*stretch*/) override {}
+  bool is_exhausted() const override { return false; }
+
+ private:
+  double weight_ = 0;
+};
+
 }  // namespace
 
 std::unique_ptr<StepControl> make_step_control(const MinimizeOptions& options) {
-  if (options.method == Method::rmtr || options.method == Method::tr) {
-    require(!options.initial_cubic_weight, "initial-cubic-weight applies to marc and arc only");
-    return std::make_unique<TrustRegion>(options.initial_radius.value_or(kInfinity));
-  }
-  require(!options.initial_radius, "initial-radius applies to rmtr and tr only");
-  return std::make_unique<CubicRegularization>(options.initial_cubic_weight.value_or(0));
+  const bool has_radius = options.method == Method::rmtr || options.method == Method::tr;
+  const bool is_cubic = options.method == Method::marc || options.method == Method::arc;
+  require(has_radius || !options.initial_radius, "initial-radius applies to rmtr and tr only");
+  require(is_cubic || !options.initial_cubic_weight,
+          "initial-cubic-weight applies to marc and arc only");
+  if (has_radius) return std::make_unique<TrustRegion>(options.initial_radius.value_or(kInfinity));
+  if (is_cubic)
+    return std::make_unique<CubicRegularization>(options.initial_cubic_weight.value_or(0));
+  if (options.method == Method::mlgd) return std::make_unique<QuadraticRegularization>();
+  return std::make_unique<LineSearch>();
 }
 
 }  // namespace terrace

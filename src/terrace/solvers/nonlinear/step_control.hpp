@@ -11,10 +11,15 @@ struct LineModel {
   double curvature;
 
   double decrease(double length) const { return length * (slope - curvature * length / 2); }
+
+  /// The curvature under which a step would achieve `ratio` times this model's decrease.
+  double observed_curvature(double ratio, double length) const {
+    return 2 * (slope - ratio * (slope - curvature * length / 2)) / length;
+  }
 };
 
 /// How a method keeps its steps where the model can be trusted. This is all that distinguishes a
-/// trust region from cubic regularization.
+/// trust region from regularization and from a line search.
 ///
 /// Unless the user sets a limit there is none at first, since any fixed one would depend on the
 /// problem's units. The first rejected step or negative curvature brings one.
@@ -35,6 +40,12 @@ class StepControl {
 
   /// Whether to take a step with this ratio of actual to predicted decrease.
   virtual bool accepts(double ratio) const = 0;
+
+  /// A line search tries a rejected step again at this share of its length. Others propose anew.
+  virtual std::optional<double> backtrack(double /*ratio*/, const LineModel& /*line*/,
+                                          double /*length*/) const {
+    return std::nullopt;
+  }
 
   /// Adapts the limit to a step's ratio.
   virtual void adapt(double ratio, const LineModel& line, double length) = 0;

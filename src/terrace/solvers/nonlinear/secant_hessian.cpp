@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <cmath>
+#include <terrace/kernels/vector_ops.hpp>
+#include <terrace/solvers/nonlinear/secant_hessian.hpp>
+
+namespace terrace {
+
+SecantHessian::SecantHessian(Objective& objective, int memory)
+    : objective_(objective),
+      x_(zeros_like(objective)),
+      gradient_(zeros_like(objective)),
+      probe_(zeros_like(objective)),
+      work_(zeros_like(objective)) {
+  if (memory > 0) memory_.emplace(memory);
+}
+
+void SecantHessian::move_to(const Vector<double>& x, const Vector<double>& gradient) {
+  if (memory_ && has_point_) memory_->add(x_, x, gradient_, gradient);
+  copy(x, x_);
+  copy(gradient, gradient_);
+  has_point_ = curvature_is_old_ = true;
+  x_norm_ = norm(x);
+  gradient_norm_ = norm(gradient);
+}
+
+void SecantHessian::forget() {
+  has_point_ = false;
+  curvature_ = 0;
+  if (memory_) memory_->clear();
+}
+
+void SecantHessian::difference(const Vector<double>& v, double step, Vector<double>& change) const {
+  terrace::add(1.0, x_, step, v, probe_);
+  if (!std::isfinite(objective_.value_and_gradient(probe_, change))) fill(change, NAN);
+  terrace::add(1.0, change, -1.0, gradient_, change);
+}
+
+// The probe must stand out from the rounding of x and of the gradient. The second takes a
+// curvature to judge, so a probe whose result is far off the mark is repeated.
+void SecantHessian::apply(const Vector<double>& v, Vector<double>& product) const {
+  constexpr double kShare = 3e-8;
+  constexpr int kMaxProbes = 24;
+  const double v_norm = norm(v);
+  if (v_norm == 0) return fill(product, 0);
+  const double least_length = kShare * x_norm_;
+  const double wanted_change = kShare * gradient_norm_;
+  double length = std::max(least_length, curvature_ > 0 ? wanted_change / curvature_ : 0);
+  if (length == 0) length = kShare;
+  double side = 1;
+  double change = NAN;
+  for (int probes = 1;; ++probes) {
+    difference(v, side * length / v_norm, product);
+    change = norm(product);
+    if (probes == kMaxProbes) break;
+    if (!std::isfinite(change)) {
+      side = -side;
+      if (side > 0) length *= 1e-4;
+    } else if (wanted_change > 0 && change > 1e3 * wanted_change && length > least_length) {
+      length = std::max(least_length, length * std::max(wanted_change / change, 1e-8));
+    } else if (change < 1e-5 * wanted_change && x_norm_ == 0) {
+      length *= 1e4;
+    } else {
+      break;
+    }
+  }
+  scale(v_norm / (side * length), product, product);
+  if (!std::isfinite(change)) return;
+  curvature_ = std::max(curvature_is_old_ ? 0 : curvature_, change / length);
+  curvature_is_old_ = false;
+}
+
+DirectionMeasures SecantHessian::measure(const Vector<double>& g, const Vector<double>& d) const {
+  apply(d, work_);
+  const auto [slope, curvature] = dots(g, work_, d);
+  return {slope, curvature, dot(d, d)};
+}
+
+std::optional<DirectionMeasures> SecantHessian::smooth(const Vector<double>& g, Vector<double>& d,
+                                                       int sweeps) const {
+  if (!smoother_) smoother_.emplace(g.context(), g.layout());
+  if (!memory_ || memory_->empty()) return smoother_->smooth(*this, g, d, sweeps);
+  copy(g, work_);
+  memory_->first_loop(work_, &d);
+  smoother_->smooth(*this, work_, d, sweeps);
+  memory_->second_loop(d);
+  DirectionMeasures direction = measure(g, d);
+  direction.gradient_curvature_bound = curvature_ * dot(g, g);
+  return direction;
+}
+
+std::optional<DirectionMeasures> SecantHessian::solve(const Vector<double>& g,
+                                                      Vector<double>& d) const {
+  if (!memory_) return std::nullopt;
+  if (memory_->empty()) {
+    scale(1 / norm(g), g, d);
+    return measure(g, d);
+  }
+  copy(g, d);
+  memory_->first_loop(d);
+  scale(memory_->inverse_curvature(), d, d);
+  memory_->second_loop(d);
+  const auto [slope, square] = dots(g, d, d);
+  return DirectionMeasures{slope, slope, square};
+}
+
+}  // namespace terrace

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <terrace/solvers/nonlinear/minimize_options.hpp>
+#include <terrace/solvers/nonlinear/secant_hessian.hpp>
+
+namespace terrace {
+
+/// Gives an objective, and each of its coarser levels, a SecantHessian. Differences need double, so
+/// it offers no evaluation in float.
+class SecantObjective final : public Objective {
+ public:
+  SecantObjective(Objective& objective, const MinimizeOptions& options);
+
+  /// Drops what the models on all levels have learnt.
+  void forget() { ++*solves_; }
+
+  const Context& context() const override { return objective_.context(); }
+  const Layout& layout() const override { return objective_.layout(); }
+  double value_and_gradient(const Vector<double>& x, Vector<double>& gradient) override;
+  Evaluation evaluate(const Vector<double>& x, const Vector<double>& previous,
+                      Vector<double>& gradient) override;
+  const Hessian& hessian(const Vector<double>& x) override;
+  std::optional<Coarsening> coarsen() const override;
+  std::string name() const override { return objective_.name(); }
+
+ private:
+  Objective& objective_;
+  std::unique_ptr<Objective> owned_;
+  MinimizeOptions options_;
+  Vector<double> last_gradient_;
+  SecantHessian hessian_;
+  /// Shared by the levels.
+  std::shared_ptr<long> solves_ = std::make_shared<long>(0);
+  long solve_of_hessian_ = 0;
+};
+
+}  // namespace terrace
