@@ -29,7 +29,8 @@ target_link_libraries(terrace_io_tests PRIVATE Terrace::io)
 if(TERRACE_BUILD_COMMAND)
   find_package(nlohmann_json REQUIRED)
   # Without Kokkos of its own, which would pass its thread binding on to the command.
-  add_executable(terrace_command_tests apps/command_test.cpp)
+  file(GLOB command_tests CONFIGURE_DEPENDS apps/*.cpp)
+  add_executable(terrace_command_tests ${command_tests})
   target_include_directories(terrace_command_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(terrace_command_tests PRIVATE
     GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)

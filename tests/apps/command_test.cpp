@@ -1,12 +1,6 @@
-// The terrace command, run as a user runs it.
-
-#include <sys/wait.h>
+#include "apps/command.hpp"
 
 #include <cmath>
-#include <iomanip>
-#include <nlohmann/json.hpp>
-
-#include "support/files.hpp"
 
 namespace terrace::test {
 namespace {
@@ -14,51 +8,6 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
-
-class Command : public testing::Test {
- protected:
-  struct Result {
-    int status;
-    std::string out, err;
-  };
-
-  /// Runs in `folder_`.
-  Result run(const std::string& arguments) const {
-    const ScratchFolder streams;
-    std::ostringstream line;
-    line << "cd " << folder_ / ""
-         << " && " << std::quoted(TERRACE_COMMAND) << " >" << streams / "out"
-         << " 2>" << streams / "err" << ' ' << arguments;
-    const int status = std::system(line.str().c_str());
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams / "out"),
-            read_file(streams / "err")};
-  }
-
-  /// Parsing throws unless standard output is one JSON value and nothing else.
-  nlohmann::json run_json(const std::string& arguments, int expected_status = 0) const {
-    const Result result = run(arguments + " --json");
-    EXPECT_EQ(result.status, expected_status) << arguments;
-    EXPECT_EQ(result.err, "");
-    return nlohmann::json::parse(result.out);
-  }
-
-  void expect_refusal(const std::string& arguments, const std::string& explanation) const {
-    SCOPED_TRACE(arguments);
-    const Result result = run(arguments);
-    EXPECT_EQ(result.status, 2);
-    EXPECT_EQ(result.out, "");
-    EXPECT_THAT(result.err, AllOf(StartsWith("terrace: error: "), HasSubstr(explanation)));
-  }
-
-  ScratchFolder folder_;
-};
-
-void expect_common_keys(const nlohmann::json& json) {
-  EXPECT_EQ(json.at("status"), "converged");
-  EXPECT_GT(json.at("iterations"), 0);
-  EXPECT_TRUE(json.at("setup_seconds").is_number());
-  EXPECT_TRUE(json.at("solve_seconds").is_number());
-}
 
 TEST_F(Command, SolvesPoissonAndWritesAxesInTheOrderOfN) {
   constexpr int kRows = 30;

@@ -7,6 +7,7 @@
 #include <terrace/io/atomic_file.hpp>
 #include <terrace/io/field_file.hpp>
 #include <terrace/io/report_json.hpp>
+#include <terrace/kernels/grid/pack.hpp>
 #include <terrace/kernels/grid/sample.hpp>
 
 #include "support/files.hpp"
@@ -15,6 +16,7 @@ namespace terrace::test {
 namespace {
 
 namespace fs = std::filesystem;
+using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
@@ -99,6 +101,12 @@ TEST(AtomicFile, ProbesWithoutLeavingATrace) {
   EXPECT_THAT(folder.names(), ElementsAre("file"));
 }
 
+std::vector<double> counting(std::size_t count) {
+  std::vector<double> values(count);
+  std::iota(values.begin(), values.end(), 0);
+  return values;
+}
+
 // With unit spacing, a point's place in C order.
 struct Rank {
   double y_points, z_points;
@@ -123,10 +131,65 @@ TEST(FieldFile, HoldsTheUnknownsWithAxesInTheCallersOrder) {
     for (double& length : lengths) ++length;
     const Grid grid(Context(), points, lengths);
     write_field(folder / "u.npy", grid, sample(grid, Rank{sides[1], sides[2]}));
-    std::vector<double> expected(grid.size());
-    std::iota(expected.begin(), expected.end(), 0);
-    EXPECT_EQ(read_npy(folder / "u.npy", shape), expected) << shape;
+    EXPECT_EQ(read_npy(folder / "u.npy", shape), counting(grid.size())) << shape;
   }
+}
+
+TEST(FieldFile, GivesComponentsALastAxis) {
+  const ScratchFolder folder;
+  const Grid grid(Context(), {5, 3});
+  write_npy(folder / "in.npy", "(5, 3, 2)", counting(30));
+  const Vector<double> field = read_field(folder / "in.npy", grid, 2);
+  EXPECT_EQ(to_host(grid, field), counting(30));
+  write_field(folder / "out.npy", grid, field);
+  EXPECT_EQ(read_npy(folder / "out.npy", "(5, 3, 2)"), counting(30));
+}
+
+TEST(FieldFile, NamesBothShapes) {
+  const ScratchFolder folder;
+  write_npy(folder / "u.npy", "(3, 5)", counting(15));
+  EXPECT_THAT(
+      [&] {
+        read_field(folder / "u.npy", Grid(Context(), {5, 3}));
+      },
+      ThrowsMessage<Error>(HasSubstr("u.npy has shape (3, 5), but the grid needs (5, 3)")));
+  EXPECT_THAT(
+      [&] {
+        read_field(folder / "u.npy", Grid(Context(), {3, 5}), 2);
+      },
+      ThrowsMessage<Error>(HasSubstr("needs (3, 5, 2)")));
+}
+
+TEST(FieldFile, FindsTheGridOfAnArrayWithOneToThreeAxes) {
+  const ScratchFolder folder;
+  write_npy(folder / "u.npy", "(3, 1, 2)", counting(6));
+  EXPECT_THAT(read_points(folder / "u.npy"), ElementsAre(3, 1, 2));
+  for (const std::string shape : {"()", "(1, 1, 1, 1)"}) {
+    write_npy(folder / "u.npy", shape, {1});
+    EXPECT_THAT([&] { read_points(folder / "u.npy"); },
+                ThrowsMessage<Error>(HasSubstr(shape + ", but a grid has 1, 2 or 3")));
+  }
+}
+
+TEST(FieldFile, LocatesWhatIsNotFinite) {
+  const ScratchFolder folder;
+  const Grid grid(Context(), {2, 3});
+  write_npy(folder / "u.npy", "(2, 3)", {0, 0, -HUGE_VAL, 0, NAN, 0});
+  EXPECT_THAT([&] { read_field(folder / "u.npy", grid); },
+              ThrowsMessage<Error>(HasSubstr("infinity at index (0, 2)")));
+  EXPECT_THAT([&] { read_field(folder / "u.npy", grid, 1, Infinities::allowed); },
+              ThrowsMessage<Error>(HasSubstr("NaN at index (1, 1)")));
+}
+
+TEST(FieldFile, WritesAnImageWithTheFirstAxisFastest) {
+  const ScratchFolder folder;
+  const Grid grid(Context(), {3, 2}, {1, 6});
+  write_field(folder / "u.vti", grid, from_host(grid, counting(12), 2));
+  const std::string data =
+      bytes_of<std::uint64_t>({96}) + bytes_of<double>({0, 1, 4, 5, 8, 9, 2, 3, 6, 7, 10, 11});
+  EXPECT_THAT(read_file(folder / "u.vti"),
+              AllOf(HasSubstr(R"(WholeExtent="0 2 0 1 0 0" Origin="0.25 2 0" Spacing="0.25 2 1")"),
+                    HasSubstr(R"(NumberOfComponents="2")"), HasSubstr('_' + data + "\n<")));
 }
 
 TEST(FieldFile, RefusesAnUnknownExtension) {

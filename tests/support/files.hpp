@@ -45,6 +45,35 @@ inline std::string read_file(const std::filesystem::path& path) {
   return contents.str();
 }
 
+/// The bytes of a NumPy file with this header and data.
+inline std::string npy_bytes(const std::string& header, const std::string& data, char version = 1) {
+  std::string bytes = std::string("\x93NUMPY") + version + '\0';
+  for (int n = 0; n < (version == 1 ? 2 : 4); ++n) {
+    bytes += static_cast<char>((header.size() + 1) >> (8 * n));
+  }
+  return bytes + header + '\n' + data;
+}
+
+inline std::string npy_header(const std::string& type, const std::string& shape,
+                              bool fortran_order = false) {
+  return "{'descr': '" + type + "', 'fortran_order': " + (fortran_order ? "True" : "False") +
+         ", 'shape': " + shape + ", }";
+}
+
+template <class T>
+std::string bytes_of(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
+inline void write_file(const std::filesystem::path& path, const std::string& contents) {
+  std::ofstream(path, std::ios::binary) << contents;
+}
+
+inline void write_npy(const std::filesystem::path& path, const std::string& shape,
+                      const std::vector<double>& values) {
+  write_file(path, npy_bytes(npy_header("<f8", shape), bytes_of(values)));
+}
+
 /// The values of a version 1.0 NumPy file, which must hold float64 in C order with this shape.
 inline std::vector<double> read_npy(const std::filesystem::path& path, const std::string& shape) {
   const std::string bytes = read_file(path);

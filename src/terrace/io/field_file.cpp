@@ -7,6 +7,7 @@
 #include <terrace/io/npy.hpp>
 #include <terrace/io/vti.hpp>
 #include <terrace/kernels/grid/pack.hpp>
+#include <utility>
 
 namespace terrace {
 namespace {
@@ -20,12 +21,10 @@ Format format_of(const std::filesystem::path& path) {
   return Format::npy;
 }
 
-Lattice lattice_of(const Grid& grid) {
-  std::vector<double> spacing(grid.dimension());
-  for (int axis = 0; axis < 3; ++axis) {
-    if (grid.uses(axis)) spacing[grid.user_axis(axis)] = grid.spacing(axis);
-  }
-  return {grid.points(), spacing, spacing};
+Shape shape_of(const Grid& grid, int components) {
+  Shape shape = grid.points();
+  if (components > 1) shape.push_back(components);
+  return shape;
 }
 
 Shape position_in(Shape shape, Index offset) {
@@ -46,8 +45,10 @@ void require_field_file(const std::filesystem::path& path) {
 void write_field(const std::filesystem::path& path, const Grid& grid, const Vector<double>& field) {
   const Format format = format_of(path);
   const std::vector<double> values = to_host(grid, field);
-  replace_file(path, format == Format::vti ? encode_vti(values, lattice_of(grid), 1)
-                                           : encode_npy(values, grid.points()));
+  const int components = field.layout().components;
+  const Lattice lattice{grid.points(), grid.origin(), grid.spacings()};
+  replace_file(path, format == Format::vti ? encode_vti(values, lattice, components)
+                                           : encode_npy(values, shape_of(grid, components)));
 }
 
 std::vector<Index> read_points(const std::filesystem::path& path) {
@@ -57,10 +58,10 @@ std::vector<Index> read_points(const std::filesystem::path& path) {
   return shape;
 }
 
-Vector<double> read_field(const std::filesystem::path& path, const Grid& grid,
+Vector<double> read_field(const std::filesystem::path& path, const Grid& grid, int components,
                           Infinities infinities) {
   NpyReader reader(path);
-  const Shape shape = grid.points();
+  const Shape shape = shape_of(grid, components);
   require(reader.shape() == shape, path.string(), " has shape ", shape_text(reader.shape()),
           ", but the grid needs ", shape_text(shape));
   const std::vector<double> values = reader.values();
@@ -71,7 +72,7 @@ Vector<double> read_field(const std::filesystem::path& path, const Grid& grid,
     throw Error(join_text(path.string(), " holds ", std::isnan(*bad) ? "NaN" : "infinity",
                           " at index ", shape_text(position_in(shape, bad - values.begin()))));
   }
-  return from_host(grid, values);
+  return from_host(grid, values, components);
 }
 
 }  // namespace terrace

@@ -1,6 +1,7 @@
 #pragma once
 
-// A `.npy` file holds the unknowns alone, with axes in the order given to the Grid.
+// A `.npy` file holds the unknowns alone, with axes in the order given to the Grid. Several
+// components add a last axis.
 
 #include <filesystem>
 #include <terrace/kernels/grid/grid.hpp>
@@ -19,7 +20,7 @@ std::vector<Index> read_points(const std::filesystem::path& path);
 enum class Infinities { refused, allowed };
 
 /// Reads a `.npy` file. Another shape than the grid's is an Error, and so is NaN.
-Vector<double> read_field(const std::filesystem::path& path, const Grid& grid,
+Vector<double> read_field(const std::filesystem::path& path, const Grid& grid, int components = 1,
                           Infinities infinities = Infinities::refused);
 
 }  // namespace terrace
