@@ -52,6 +52,10 @@ Problem problem_named(const std::string& name) {
   std::map<std::string, Problem> problems = {
       {"poisson", {{"solve", name}, "peer_hypre", {"--cycle=fmg"}}},
       {"semilinear", {{"minimize", name}, "peer_petsc", {"--method=rmtr", "--method=marc"}}}};
+  for (const char* membrane : {"obstacle", "minimal-surface"}) {
+    problems[membrane] = {
+        {"minimize", name}, "peer_petsc", {"--method=rmtr", "--method=marc", "--method=tr"}};
+  }
   for (const auto& generator : peers::coefficient_generators()) {
     problems[generator.first] = {{"solve", "diffusion"}, "peer_hypre", {"--cycle=fmg"}};
   }
@@ -191,7 +195,9 @@ int main(int argc, char** argv) try {
                        "diffusion-smooth:200,200,200",
                        "diffusion-jumps:200,200,200",
                        "diffusion-islands:200,200,200",
-                       "diffusion-anisotropic:200,200,200"};
+                       "diffusion-anisotropic:200,200,200",
+                       "obstacle:127,127:255,255:511,511:1023,1023",
+                       "minimal-surface:127,127:255,255:511,511:1023,1023"};
   for (const std::string& text : argc > 1 ? Words(argv + 1, argv + argc) : usual) add_cases(text);
   benchmark::RunSpecifiedBenchmarks();
   return 0;

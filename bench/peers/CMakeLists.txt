@@ -36,18 +36,19 @@ if(PKG_CONFIG_FOUND)
   pkg_check_modules(PETSC QUIET IMPORTED_TARGET PETSc>=3.18)
 endif()
 if(PETSC_FOUND)
-  add_executable(peer_petsc petsc/callbacks.cpp petsc/main.cpp petsc/problem.cpp
-                                       petsc/row_kernels.cpp petsc/slab.cpp petsc/snes.cpp)
+  file(GLOB petsc_sources CONFIGURE_DEPENDS petsc/*.cpp)
+  add_executable(peer_petsc ${petsc_sources})
   target_link_libraries(peer_petsc PRIVATE peer_common PkgConfig::PETSC)
 
-  # glibc offers its vector exp only under -ffast-math. The flag stays on this one file, so the
+  # glibc offers its vector exp only under -ffast-math. The flag stays on the row kernels, so the
   # check of the answer keeps IEEE arithmetic.
   include(CheckCXXCompilerFlag)
   foreach(flag -O3 -march=native -mprefer-vector-width=512 -ffast-math -fopenmp-simd)
     string(MAKE_C_IDENTIFIER "PEERS_HAVE${flag}" supported)
     check_cxx_compiler_flag(${flag} ${supported})
     if(${supported})
-      set_property(SOURCE petsc/row_kernels.cpp APPEND PROPERTY COMPILE_OPTIONS ${flag})
+      set_property(SOURCE petsc/semilinear_rows.cpp petsc/membrane_rows.cpp
+                   APPEND PROPERTY COMPILE_OPTIONS ${flag})
     endif()
   endforeach()
 else()

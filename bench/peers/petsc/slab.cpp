@@ -8,8 +8,8 @@
 
 #include "common/box.hpp"
 #include "common/world.hpp"
-#include "petsc/problem.hpp"
-#include "petsc/row_kernels.hpp"
+#include "petsc/semilinear.hpp"
+#include "petsc/semilinear_rows.hpp"
 
 namespace peers {
 

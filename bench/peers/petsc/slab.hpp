@@ -8,15 +8,14 @@
 #include <cstddef>
 
 #include "common/box.hpp"
-#include "petsc/problem.hpp"
-#include "petsc/row_kernels.hpp"
+#include "petsc/semilinear.hpp"
+#include "petsc/semilinear_rows.hpp"
 
 namespace peers {
 
 /// The layout of the level that `snes` is working on.
 DMDALocalInfo grid_info(SNES snes);
 
-/// The DMDA includes the boundary, as its interpolation requires: rows and columns 0 and n + 1.
 /// Exchanging two rows here saves the copy of a whole vector that DMGlobalToLocal makes.
 class Slab {
  public:

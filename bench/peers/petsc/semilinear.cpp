@@ -1,6 +1,5 @@
-#include "petsc/problem.hpp"
+#include "petsc/semilinear.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <utility>
@@ -8,7 +7,7 @@
 
 #include "common/box.hpp"
 #include "common/diffusion.hpp"
-#include "common/world.hpp"
+#include "petsc/grid.hpp"
 
 namespace peers {
 namespace {
@@ -22,17 +21,8 @@ Field profile(Box const& box, int axis) {
   return values;
 }
 
-bool can_halve(Box const& box) {
-  // DMDA needs nested grids, and rows enough for every rank's coarse slab to lie over its fine one.
-  int const min_points = 4 * world_size();
-  return std::all_of(box.points.begin(), box.points.end(),
-                     [&](int points) { return points % 2 == 1 && points > min_points; });
-}
-
-Box halve(Box const& box) { return {{box.points[0] / 2, box.points[1] / 2}}; }
-
-Level halve(Level const& fine) {
-  Level coarse{halve(fine.box), {}};
+Level inject(Level const& fine, Box const& box) {
+  Level coarse{box, {}};
   std::size_t const stride = fine.box.stride(0);
   for (int row = 1; row < fine.box.points[0]; row += 2) {
     for (int column = 1; column < fine.box.points[1]; column += 2) {
@@ -65,19 +55,13 @@ Field semilinear_operator(Box const& box, Field const& u) {
 }
 
 std::vector<Level> make_levels(Level finest) {
+  std::vector<Box> const boxes = nested_boxes(finest.box);
   std::vector<Level> levels;
   levels.push_back(std::move(finest));
-  while (can_halve(levels.back().box)) {
-    levels.push_back(halve(levels.back()));
+  while (levels.size() < boxes.size()) {
+    levels.push_back(inject(levels.back(), boxes[levels.size()]));
   }
   return levels;
-}
-
-Box coarsest_box(Box box) {
-  while (can_halve(box)) {
-    box = halve(box);
-  }
-  return box;
 }
 
 }  // namespace peers

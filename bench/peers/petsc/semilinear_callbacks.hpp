@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "petsc/problem.hpp"
+#include "petsc/semilinear.hpp"
 
 namespace peers {
 

@@ -15,6 +15,6 @@ struct SnesOptions {
   bool grid_sequencing = false;
 };
 
-Measurement measure_snes(Box const& box, SnesOptions const& options);
+Measurement measure_semilinear(Box const& box, SnesOptions const& options);
 
 }  // namespace peers

@@ -1,4 +1,4 @@
-#include "petsc/snes.hpp"
+#include "petsc/semilinear_snes.hpp"
 
 #include <petscdmda.h>
 #include <petscsnes.h>
@@ -9,10 +9,12 @@
 #include "common/owned.hpp"
 #include "common/program.hpp"
 #include "common/world.hpp"
-#include "petsc/callbacks.hpp"
 #include "petsc/check.hpp"
-#include "petsc/problem.hpp"
-#include "petsc/row_kernels.hpp"
+#include "petsc/grid.hpp"
+#include "petsc/semilinear.hpp"
+#include "petsc/semilinear_callbacks.hpp"
+#include "petsc/semilinear_rows.hpp"
+#include "petsc/session.hpp"
 #include "petsc/slab.hpp"
 
 namespace peers {
@@ -37,32 +39,11 @@ PetscErrorCode test_convergence(SNES snes, PetscInt iteration, PetscReal /*solut
   return 0;
 }
 
-void create_grid(Box const& box, PetscInt coarser_levels, DM* grid) {
-  check(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR,
-                     box.points[1] + 2, box.points[0] + 2, 1, world_size(), 1, 1, nullptr, nullptr,
-                     grid));
-  // Spares DMCreateMatrix a pass that fills the matrix with zeros.
-  check(DMSetMatrixPreallocateOnly(*grid, PETSC_TRUE));
-  check(DMSetUp(*grid));
-  // Both FAS and PCMG take their number of levels from this.
-  check(DMSetRefineLevel(*grid, coarser_levels));
-}
+}  // namespace
 
-Field gather_solution(SNES snes, Level const& finest) {
-  Slab const slab(grid_info(snes), finest);
-  Vec solution = nullptr;
-  double const* u = nullptr;
-  check(SNESGetSolution(snes, &solution));
-  check(VecGetArrayRead(solution, &u));
-  Field interior;
-  for (int row = slab.first_row(); row < slab.end_row(); ++row) {
-    interior.insert(interior.end(), slab.row(u, row), slab.row(u, row) + slab.row_length());
-  }
-  check(VecRestoreArrayRead(solution, &u));
-  return join_slabs(interior);
-}
-
-Measurement solve_and_check(Box const& box, SnesOptions const& options) {
+Measurement measure_semilinear(Box const& box, SnesOptions const& options) {
+  PetscSession const session("-snes_max_it 100 " +
+                             options.petsc_options);  // FAS would go to 10000.
   Field const exact = exact_solution(box);
   // Untimed, coarse levels included: it is the right-hand side.
   std::vector<Level> levels = make_levels({box, semilinear_operator(box, exact)});
@@ -78,7 +59,7 @@ Measurement solve_and_check(Box const& box, SnesOptions const& options) {
   Owned<SNES, SNESDestroy> snes;
   Measurement measurement;
   measurement.setup_seconds = timed([&] {
-    create_grid(levels[start].box, coarsest - start, grid.out());
+    create_grid(levels[start].box, DMDA_STENCIL_STAR, coarsest - start, grid.out());
     set_callbacks(grid.get(), levels);
     check(SNESCreate(PETSC_COMM_WORLD, snes.out()));
     check(SNESSetDM(snes.get(), grid.get()));
@@ -92,21 +73,13 @@ Measurement solve_and_check(Box const& box, SnesOptions const& options) {
   PetscInt iterations = 0;
   check(SNESGetIterationNumber(snes.get(), &iterations));
   measurement.iterations = static_cast<int>(iterations);
-  Field const solution = gather_solution(snes.get(), levels.front());
+  DM finest = nullptr;
+  Vec answer = nullptr;
+  check(SNESGetDM(snes.get(), &finest));
+  check(SNESGetSolution(snes.get(), &answer));
+  Field const solution = gather_interior(finest, answer);
   measurement.relative_residual = residual_norm(solution) / initial_norm;
   measurement.extras["relative_error"] = distance(solution, exact) / norm(exact);
-  return measurement;
-}
-
-}  // namespace
-
-Measurement measure_snes(Box const& box, SnesOptions const& options) {
-  // PETSc may be started again and again while MPI, which it did not start, stays up.
-  check(PetscInitializeNoArguments());
-  check(PetscOptionsSetValue(nullptr, "-snes_max_it", "100"));  // FAS would go on to 10000.
-  check(PetscOptionsInsertString(nullptr, options.petsc_options.c_str()));
-  Measurement measurement = solve_and_check(box, options);
-  check(PetscFinalize());
   return measurement;
 }
 

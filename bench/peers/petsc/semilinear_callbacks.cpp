@@ -1,4 +1,4 @@
-#include "petsc/callbacks.hpp"
+#include "petsc/semilinear_callbacks.hpp"
 
 #include <petscdmda.h>
 #include <petscsnes.h>
@@ -9,16 +9,13 @@
 
 #include "common/box.hpp"
 #include "petsc/check.hpp"
-#include "petsc/problem.hpp"
-#include "petsc/row_kernels.hpp"
+#include "petsc/grid.hpp"
+#include "petsc/semilinear.hpp"
+#include "petsc/semilinear_rows.hpp"
 #include "petsc/slab.hpp"
 
 namespace peers {
 namespace {
-
-// Restriction leaks residual into the boundary rows of coarse levels. This diagonal keeps it from
-// turning into a correction there, which would slow convergence.
-constexpr double boundary_diagonal = 1e30;
 
 constexpr int red = 0;
 constexpr int black = 1;
@@ -86,7 +83,6 @@ PetscErrorCode smooth(SNES snes, Vec solution, Vec rhs, void* context) {
   return VecRestoreArray(solution, &u);
 }
 
-// With the DMDA cut between rows only, PETSc's numbering of the points is the natural one.
 PetscErrorCode set_jacobian_row(Mat jacobian, DMDALocalInfo const& info, Stencil const& stencil,
                                 PetscInt row, Field const& diagonal) {
   auto const coupling = [](double weight, PetscInt neighbour, PetscInt extent) {
@@ -94,7 +90,7 @@ PetscErrorCode set_jacobian_row(Mat jacobian, DMDALocalInfo const& info, Stencil
   };
   for (PetscInt column = 0; column < info.mx; ++column) {
     PetscInt const point = row * info.mx + column;
-    if (row == 0 || row == info.my - 1 || column == 0 || column == info.mx - 1) {
+    if (on_boundary(info, row, column)) {
       PetscCall(MatSetValues(jacobian, 1, &point, 1, &point, &boundary_diagonal, INSERT_VALUES));
       continue;
     }

@@ -1,4 +1,4 @@
-#include "petsc/row_kernels.hpp"
+#include "petsc/semilinear_rows.hpp"
 
 #include <cmath>
 

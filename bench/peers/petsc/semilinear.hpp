@@ -19,9 +19,7 @@ struct Level {
   Field source;
 };
 
-/// The levels that DMDA can reach by halving both axes, finest first. Coarse sources are injected.
+/// The nested levels, finest first. Coarse sources are injected.
 std::vector<Level> make_levels(Level finest);
-
-Box coarsest_box(Box box);
 
 }  // namespace peers
