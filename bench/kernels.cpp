@@ -126,14 +126,6 @@ std::vector<std::pair<const char*, Kernel<T>>> kernels() {
                                     B::ones(b.grid)};
          b.time(4, [&] { evaluate_energy(energy, b.x, b.x, b.y, b.z); });
        }},
-      {"galerkin",
-       [](B& b) {
-         const auto fine = b.stored(StencilShape::star);
-         auto coarse = Stencil<T>::stored(b.grids.coarse, StencilShape::box);
-         GalerkinProduct<T> product(b.grids);
-         b.time(B::fields(fine) + B::fields(coarse) * b.coarse_share,
-                [&] { product.compute(fine, coarse); });
-       }},
   };
 }
 

@@ -85,49 +85,20 @@ TEST(CubicInterpolation, UsesTheNearestNodes) {
   }
 }
 
-TYPED_TEST(Transfers, GalerkinProductMatchesTheTripleProduct) {
-  using T = TypeParam;
+TEST(GalerkinProduct, MatchesTheTripleProduct) {
   Random random;
   for_each_grid_pair([&](const GridPair& grids) {
-    // A large reference is slow, and one precision shows that threads share the work correctly.
-    if (is_large(grids.fine) && std::is_same_v<T, double>) return;
     const Matrix p = linear_interpolation(grids);
     const Matrix transpose = p.transposed();
     // Reused, so that anything left from the last product shows.
-    GalerkinProduct<T> product(grids);
-    auto coarse = random_stencil<T>(grids.coarse, Coefficients::stored_box, random);
-    for_each_stencil<T>(grids.fine, random, [&](const Stencil<T>& fine) {
-      product.compute(fine, coarse);
-      EXPECT_TRUE(are_close(matrix_of(coarse), transpose * (matrix_of(fine) * p), kRounding<T>));
+    GalerkinProduct product(grids);
+    BlockStencil coarse(random_stencil<double>(grids.coarse, Coefficients::stored_box, random));
+    for_each_stencil<double>(grids.fine, random, [&](const Stencil<double>& fine) {
+      product.compute(BlockStencil(fine), coarse);
+      EXPECT_TRUE(are_close(matrix_of(coarse.block(0, 0)), transpose * (matrix_of(fine) * p),
+                            kRounding<double>));
     });
   });
-}
-
-// The shifts are a billionth of the diagonal, far below its rounding error in float.
-TEST(GalerkinProduct, KeepsSmallRowSumsInFloat) {
-  constexpr double kShift = 1e-9;
-  Random random;
-  for (const Context& context : contexts()) {
-    for (const Shape& shape : {Shape{200}, Shape{90, 77}, Shape{40, 41, 42}}) {
-      Grid grid(context, shape);
-      SCOPED_TRACE(describe(grid));
-      auto fine = random_stencil<float>(grid, Coefficients::stored_star, random);
-      fine.shifts = make_like<float>(grid, Values(grid.size(), kShift));
-      double row_sum = kShift;
-      for (int level = 0; level < 2; ++level) {
-        const GridPair grids(grid, {grid.uses(0), grid.uses(1), true});
-        grid = grids.coarse;
-        auto coarse = Stencil<float>::stored(grid, StencilShape::box);
-        GalerkinProduct<float>(grids).compute(fine, coarse);
-        fine = coarse;
-        row_sum *= grids.volume_ratio();
-      }
-      const Index centre =
-          number_of(grid.layout(), {grid.extent(0) / 2, grid.extent(1) / 2, grid.extent(2) / 2});
-      EXPECT_NEAR(matrix_of(fine).row_times(centre, Values(grid.size(), 1)), row_sum,
-                  1e-4 * row_sum);
-    }
-  }
 }
 
 TEST(TransferMisuse, OperandsMustLieOnTheirGrids) {
@@ -140,11 +111,11 @@ TEST(TransferMisuse, OperandsMustLieOnTheirGrids) {
   EXPECT_THROW(restrict_sum(grids, fine, fine), Error);
   EXPECT_THROW(restrict_average(grids, coarse, coarse), Error);
 
-  GalerkinProduct<double> product(grids);
-  auto box = Stencil<double>::stored(grids.coarse, StencilShape::box);
-  auto star = Stencil<double>::stored(grids.coarse, StencilShape::star);
-  EXPECT_THROW(product.compute(laplacian(grids.coarse), box), Error);
-  EXPECT_THROW(product.compute(laplacian(grids.fine), star), Error);
+  GalerkinProduct product(grids);
+  BlockStencil box(grids.coarse, StencilShape::box, 1);
+  BlockStencil star(grids.coarse, StencilShape::star, 1);
+  EXPECT_THROW(product.compute(BlockStencil(laplacian(grids.coarse)), box), Error);
+  EXPECT_THROW(product.compute(BlockStencil(laplacian(grids.fine)), star), Error);
 }
 
 }  // namespace

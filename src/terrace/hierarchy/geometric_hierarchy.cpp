@@ -114,9 +114,9 @@ class GeometricHierarchy final : public LinearHierarchy {
  private:
   static Stencil<double> coarse_operator(const Stencil<double>& fine, const GridPair& grids) {
     if (!varies(fine)) return rediscretized(fine, grids.coarse);
-    auto coarse = Stencil<double>::stored(grids.coarse, StencilShape::box);
-    GalerkinProduct<double>(grids).compute(fine, coarse);
-    return coarse;
+    BlockStencil coarse(grids.coarse, StencilShape::box, 1);
+    GalerkinProduct(grids).compute(BlockStencil(fine), coarse);
+    return coarse.block(0, 0);
   }
 
   std::vector<Stencil<double>> stencils_;

@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 #include <terrace/kernels/measures.hpp>
-#include <terrace/kernels/vector.hpp>
+#include <terrace/kernels/room.hpp>
 
 namespace terrace {
 
@@ -18,6 +18,15 @@ class Hessian {
   /// Returns nothing, and leaves d alone, if there is no smoother; solvers then use Krylov steps.
   virtual std::optional<DirectionMeasures> smooth(const Vector<double>& /*g*/,
                                                   Vector<double>& /*d*/, int /*sweeps*/) const {
+    return std::nullopt;
+  }
+
+  /// Like `smooth`, with every entry of d kept within the room. Solvers use projected gradient
+  /// steps if it returns nothing.
+  virtual std::optional<DirectionMeasures> smooth_within(const Room& /*room*/,
+                                                         const Vector<double>& /*g*/,
+                                                         Vector<double>& /*d*/,
+                                                         int /*sweeps*/) const {
     return std::nullopt;
   }
 

@@ -1,6 +1,4 @@
 #include <terrace/hierarchy/stencil_hessian.hpp>
-#include <terrace/kernels/grid/smoother.hpp>
-#include <terrace/kernels/grid/stencil_apply.hpp>
 
 namespace terrace {
 
@@ -10,19 +8,26 @@ void StencilHessian::apply(const Vector<double>& v, Vector<double>& product) con
 
 std::optional<DirectionMeasures> StencilHessian::smooth(const Vector<double>& g, Vector<double>& d,
                                                         int sweeps) const {
-  const Batch batch(stencil_.context());
-  const double weight = sor_weight(stencil_);
-  for (int sweep = 0; sweep < sweeps; ++sweep) {
-    colour_sweep(stencil_, g, d, weight, SweepOrder::forward);
-  }
-  return measure_direction(stencil_, g, d);
+  return smooth_direction(stencil_, g, d, sweeps, nullptr, work_);
+}
+
+std::optional<DirectionMeasures> StencilHessian::smooth_within(const Room& room,
+                                                               const Vector<double>& g,
+                                                               Vector<double>& d,
+                                                               int sweeps) const {
+  return smooth_direction(stencil_, g, d, sweeps, &room, work_);
 }
 
 void StencilHessian::add(double factor, const Hessian& other, std::unique_ptr<Hessian>& sum) const {
-  terrace::add(stencil_, factor, stencil_of(other), storage_in(sum, stencil_.grid));
+  const BlockStencil& term = stencil_of(other);
+  BlockStencil& result = storage_in(sum, stencil_.grid(), stencil_.components());
+  require(term.components() == stencil_.components(), "adding Hessians: the components differ");
+  for (std::size_t n = 0; n < result.blocks().size(); ++n) {
+    terrace::add(stencil_.blocks()[n], factor, term.blocks()[n], result.blocks()[n]);
+  }
 }
 
-const Stencil<double>& StencilHessian::stencil_of(const Hessian& hessian) {
+const BlockStencil& StencilHessian::stencil_of(const Hessian& hessian) {
   const auto* on_grid = dynamic_cast<const StencilHessian*>(&hessian);
   if (on_grid == nullptr) {
     throw Error("second-order and Galerkin models on a grid need a StencilHessian");
@@ -30,9 +35,10 @@ const Stencil<double>& StencilHessian::stencil_of(const Hessian& hessian) {
   return on_grid->stencil_;
 }
 
-Stencil<double>& StencilHessian::storage_in(std::unique_ptr<Hessian>& slot, const Grid& grid) {
+BlockStencil& StencilHessian::storage_in(std::unique_ptr<Hessian>& slot, const Grid& grid,
+                                         int components) {
   if (!slot) {
-    slot = std::make_unique<StencilHessian>(Stencil<double>::stored(grid, StencilShape::box));
+    slot = std::make_unique<StencilHessian>(BlockStencil(grid, StencilShape::box, components));
   }
   return dynamic_cast<StencilHessian&>(*slot).stencil_;
 }

@@ -26,12 +26,26 @@ class Transfer {
     prolong(coarse, fine);
   }
 
+  /// Carries up a solution rather than a step, which may differ in its boundary values.
+  virtual void interpolate_state(const Vector<double>& coarse, Vector<double>& fine) const {
+    interpolate(coarse, fine);
+  }
+
+  /// For bounds: each coarse entry is the least magnitude among the fine ones that P carries it to.
+  /// The default estimates that, and solvers project whatever a step then oversteps.
+  virtual void restrict_room(const Vector<double>& fine, Vector<double>& coarse) const;
+
   virtual bool coarsens_hessians() const { return false; }
 
-  /// coarse = P^T fine P, reusing the storage of `coarse` if it has any.
-  virtual void coarsen(const Hessian& /*fine*/, std::unique_ptr<Hessian>& /*coarse*/) {
+  /// coarse = P^T fine P, reusing the storage of `coarse` if it has any. Unless `free` is null,
+  /// the rows of P at its zeros are dropped.
+  virtual void coarsen(const Hessian& /*fine*/, const Vector<double>* /*free*/,
+                       std::unique_ptr<Hessian>& /*coarse*/) {
     throw Error("second-order and Galerkin coarse models need a Transfer that coarsens Hessians");
   }
+
+ private:
+  mutable std::optional<Vector<double>> workspace_;
 };
 
 }  // namespace terrace

@@ -103,6 +103,17 @@ Evaluation add_linear_term(double factor, const Vector<double>& linear, const Ve
   return {sums[0], sums[1], norm_from_square(gradient, sums[2]), sums[3]};
 }
 
+void remove_mean(Vector<double>& x) {
+  double* data = x.data();
+  const auto sum = reduce<1, Tail::masked>(
+      x.context(), "terrace::vector::sum", x.layout(),
+      KOKKOS_LAMBDA(Point p) { return Sums<1>{{data[p.index]}}; });
+  const double mean = sum[0] / static_cast<double>(x.size());
+  for_each_point<Tail::masked>(
+      x.context(), "terrace::vector::remove_mean", x.layout(),
+      KOKKOS_LAMBDA(Point p) { data[p.index] -= mean; });
+}
+
 template <class T>
 double max_norm(const Vector<T>& x) {
   const T* in = x.data();

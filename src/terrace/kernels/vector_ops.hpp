@@ -42,6 +42,9 @@ std::array<double, 2> dots(const Vector<In>& x, const Vector<T>& y, const Vector
 Evaluation add_linear_term(double factor, const Vector<double>& linear, const Vector<double>& x,
                            const Vector<double>& previous, Vector<double>& gradient);
 
+/// Subtracts the mean of the entries from each.
+void remove_mean(Vector<double>& x);
+
 template <class T>
 double max_norm(const Vector<T>& x);
 

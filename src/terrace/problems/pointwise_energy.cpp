@@ -31,7 +31,7 @@ Evaluation PointwiseEnergy::evaluate(const Vector<double>& u, const Vector<doubl
   return evaluate_energy(energy_, u, previous, gradient, curvature_);
 }
 
-void PointwiseEnergy::check_start(const Vector<double>& u) const {
+void PointwiseEnergy::begin_solve(const Vector<double>& u, bool /*is_bounded*/) {
   require(
       !energy_.source || energy_.source->data() != u.data(),
       "minimize: the unknown shares its data with the source; copy the values with terrace::copy");

@@ -27,7 +27,7 @@ class PointwiseEnergy final : public Objective {
   Evaluation evaluate(const Vector<double>& u, const Vector<double>& previous,
                       Vector<double>& gradient) override;
   const Hessian& hessian(const Vector<double>& /*u*/) override { return hessian_; }
-  void check_start(const Vector<double>& u) const override;
+  void begin_solve(const Vector<double>& u, bool is_bounded) override;
   std::optional<Coarsening> coarsen() const override;
   bool allows_batching() const override { return true; }
   std::string name() const override { return energy_.quadratic.grid.shape(); }

@@ -1,28 +1,41 @@
 #pragma once
 
-#include <terrace/kernels/grid/grid_pair.hpp>
-#include <terrace/kernels/grid/stencil.hpp>
-#include <vector>
+#include <terrace/kernels/grid/axis_coarsening.hpp>
+#include <terrace/kernels/grid/block_stencil.hpp>
 
 namespace terrace {
 
-/// P^T A P for stencils on one pair of grids. It holds its workspace, so that a product with new
-/// coefficients allocates nothing.
-template <class T>
+/// P^T A P on one pair of grids, with P linear. It holds its workspace, so that a product with new
+/// coefficients allocates no field.
 class GalerkinProduct {
  public:
-  explicit GalerkinProduct(const GridPair& grids);
+  explicit GalerkinProduct(const GridPair& grids, int components = 1);
 
-  /// `coarse` is a stored box stencil on the coarse grid.
-  void compute(const Stencil<T>& fine, Stencil<T>& coarse);
+  /// `coarse` is a stored box. `free` holds zeros and ones: the rows of P at its zeros are dropped,
+  /// which truncates the coarse basis.
+  void compute(const BlockStencil& fine, BlockStencil& coarse,
+               const Vector<double>* free = nullptr);
 
  private:
-  GridPair grids_;
-  /// P is a product of one factor per coarsened axis, applied in turn.
-  std::vector<GridPair> factors_;
-  /// The results of all factors but the last, with the diagonal in place of the shifts.
-  std::vector<Stencil<T>> partial_;
-  Vector<T> fine_work_, other_fine_work_;
+  /// The workspace has diagonal entries in place of shifts.
+  using Entries = BlockStencil;
+
+  struct Factor {
+    AxisCoarsening grids;
+    std::vector<AxisMap> maps;  ///< by coarse step and then by fine step
+
+    void coarsen(const Entries& from, Entries& to) const;
+  };
+
+  const BlockStencil& stored_form(const BlockStencil& fine);
+  Entries entries_of(const BlockStencil& fine, const Vector<double>* free);
+
+  std::vector<Factor> factors_;
+  /// The results of all factors but the last.
+  std::vector<Entries> partial_;
+  Vector<double> diagonal_;
+  std::vector<Vector<double>> truncated_links_;
+  std::optional<BlockStencil> stored_;
 };
 
 }  // namespace terrace

@@ -129,6 +129,7 @@ struct ProlongationKernel {
 
 template <int Taps, class T>
 void interpolate(const GridPair& grids, const Vector<T>& coarse, Vector<T>& fine, Update update) {
+  require(grids.fine.is_fixed_all_round(), "this prolongation needs Dirichlet faces");
   require_alike("prolongation", grids.fine, fine);
   require_alike("prolongation", grids.coarse, coarse);
   detail::Sites sites(fine.layout());

@@ -1,3 +1,4 @@
+#include <terrace/kernels/grid/ghosts.hpp>
 #include <terrace/kernels/grid/relaxation.hpp>
 #include <terrace/kernels/grid/stencil_point.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
@@ -28,13 +29,21 @@ Colour colour_of(const Stencil<T>& a, int number) {
   return colour;
 }
 
-template <class T, class StencilPoint>
+struct NoLimits {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T confine(T value, Index /*index*/) const {
+    return value;
+  }
+};
+
+template <class T, class StencilPoint, class Limits>
 void launch_colour(const StencilPoint& a, const Colour& colour, const T* b, T weight,
-                   Vector<T>& solution) {
+                   const Limits& limits, Vector<T>& solution) {
   detail::update_colour(
       solution.context(), "terrace::smoother::colour", colour.sites, colour.parity, solution.data(),
       KOKKOS_LAMBDA(const T* x, Point p) {
-        return x[p.index] + a.over_pivot(weight, p) * (b[p.index] - a.apply(x, p));
+        return limits.confine(x[p.index] + a.over_pivot(weight, p) * (b[p.index] - a.apply(x, p)),
+                              p.index);
       });
 }
 
@@ -54,11 +63,9 @@ void launch_simultaneous(const StencilPoint& a, const T* b, const T* x,
       });
 }
 
-}  // namespace
-
-template <class T>
-void colour_sweep(const Stencil<T>& a, const Vector<T>& b, Vector<T>& x, double weight,
-                  SweepOrder order) {
+template <class T, class Limits>
+void sweep_colours(const Stencil<T>& a, const Vector<T>& b, Vector<T>& x, double weight,
+                   SweepOrder order, const Limits& limits) {
   require_alike("smoothing", a, b, x);
   require_distinct("smoothing", b, x);
   const int colours = a.shape() == StencilShape::star ? 2 : 1 << a.grid.dimension();
@@ -66,10 +73,25 @@ void colour_sweep(const Stencil<T>& a, const Vector<T>& b, Vector<T>& x, double 
   detail::visit_stencil(a, [&](const auto& point) {
     for (int n = 0; n < colours; ++n) {
       const int number = order == SweepOrder::forward ? n : colours - 1 - n;
-      launch_colour(point, colour_of(a, number), b.data(), static_cast<T>(weight), x);
+      wrap_ghosts(a.grid, x);
+      launch_colour(point, colour_of(a, number), b.data(), static_cast<T>(weight), limits, x);
       detail::note_streams(a.context(), x.data(), b.data(), a.shifts ? a.shifts->data() : b.data());
     }
   });
+}
+
+}  // namespace
+
+template <class T>
+void colour_sweep(const Stencil<T>& a, const Vector<T>& b, Vector<T>& x, double weight,
+                  SweepOrder order) {
+  sweep_colours(a, b, x, weight, order, NoLimits{});
+}
+
+void colour_sweep(const Stencil<double>& a, const Vector<double>& b, Vector<double>& x,
+                  double weight, const Room& room) {
+  require_alike("smoothing", x, room.down, room.up);
+  sweep_colours(a, b, x, weight, SweepOrder::forward, detail::RoomPoint(room));
 }
 
 template <class T>

@@ -4,6 +4,7 @@
 
 #include <terrace/kernels/grid/stencil.hpp>
 #include <terrace/kernels/modes.hpp>
+#include <terrace/kernels/room.hpp>
 
 namespace terrace {
 
@@ -12,6 +13,10 @@ namespace terrace {
 template <class T>
 void colour_sweep(const Stencil<T>& a, const Vector<T>& b, Vector<T>& x, double weight,
                   SweepOrder order);
+
+/// A forward sweep that confines each new entry of the direction x to the room.
+void colour_sweep(const Stencil<double>& a, const Vector<double>& b, Vector<double>& x,
+                  double weight, const Room& room);
 
 /// next = x + momentum (x - next) + (plain + over_diagonal / D) (b - A x)
 struct SimultaneousStep {

@@ -77,6 +77,7 @@ struct RestrictionKernel {
 
 template <class T>
 void restrict_field(const GridPair& grids, bool average, const Vector<T>& fine, Vector<T>& coarse) {
+  require(grids.fine.is_fixed_all_round(), "this restriction needs Dirichlet faces");
   require_alike("restriction", grids.fine, fine);
   require_alike("restriction", grids.coarse, coarse);
   detail::Sites sites(fine.layout());

@@ -33,6 +33,14 @@ void add_constant_shifts(const Vector<T>& x, T factor, const Stencil<T>& stencil
       });
 }
 
+// Links have entries in their ghosts too.
+template <class T>
+void add_links(const Vector<T>& a, double factor, const Vector<T>& b, Vector<T>& sum) {
+  const auto whole = [](const Vector<T>& link) { return Vector<T>(link.context(), link.view()); };
+  Vector<T> result = whole(sum);
+  add(1.0, whole(a), factor, whole(b), result);
+}
+
 }  // namespace
 
 const std::vector<Offset>& forward_offsets(int dimension, StencilShape shape) {
@@ -130,11 +138,12 @@ void add(const Stencil<T>& a, double factor, const Stencil<T>& b, Stencil<T>& su
   const Batch batch(a.context());
   for (int m = 0; m < static_cast<int>(a.links.size()); ++m) {
     if (m < static_cast<int>(b.links.size())) {
-      add(1.0, a.links[m], factor, b.links[m], sum.links[m]);
+      add_links(a.links[m], factor, b.links[m], sum.links[m]);
+    } else if (!b.is_stored() && m < a.grid.dimension()) {
+      add_constant(a.links[m], static_cast<T>(factor * b.weights[detail::axis_of_link(m)]),
+                   sum.links[m]);
     } else {
-      const bool along_axis = !b.is_stored() && m < a.grid.dimension();
-      const double weight = along_axis ? b.weights[detail::axis_of_link(m)] : 0;
-      add_constant(a.links[m], static_cast<T>(factor * weight), sum.links[m]);
+      add_links(a.links[m], 0, a.links[m], sum.links[m]);
     }
   }
   add_constant_shifts(*a.shifts, static_cast<T>(b.is_stored() ? 0 : factor), b, *sum.shifts);

@@ -1,3 +1,4 @@
+#include <terrace/kernels/grid/ghosts.hpp>
 #include <terrace/kernels/grid/stencil_apply.hpp>
 #include <terrace/kernels/grid/stencil_point.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
@@ -24,6 +25,7 @@ void apply_and_add(const Stencil<T>& a, T b_factor, const Vector<T>& b, T a_fact
                    const Vector<T>& x, Vector<T>& y) {
   require_alike("applying a stencil", a, b, x, y);
   require_distinct("applying a stencil", x, y);
+  wrap_ghosts(a.grid, x);
   detail::visit_stencil(a, [&](const auto& point) {
     launch_apply(point, b_factor, b.data(), a_factor, x.data(), y);
   });
@@ -55,6 +57,17 @@ void apply(const Stencil<T>& a, const Vector<T>& x, Vector<T>& y) {
 template <class T>
 void residual(const Stencil<T>& a, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) {
   apply_and_add(a, T{1}, b, T{-1}, x, r);
+}
+
+void add_product(const Stencil<double>& a, const Stencil<double>& transpose, double factor,
+                 const Vector<double>& x, double b_factor, const Vector<double>& b,
+                 Vector<double>& y) {
+  require_alike("applying a stencil", a, transpose, b, x, y);
+  require_distinct("applying a stencil", x, y);
+  wrap_ghosts(a.grid, x);
+  detail::visit_stored_stencil(a, transpose, [&](const auto& point) {
+    launch_apply(point, b_factor, b.data(), factor, x.data(), y);
+  });
 }
 
 template <class Out>

@@ -1,3 +1,4 @@
+#include <terrace/kernels/grid/ghosts.hpp>
 #include <terrace/kernels/grid/stencil_measures.hpp>
 #include <terrace/kernels/grid/stencil_point.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
@@ -71,6 +72,7 @@ void diagonal(const Stencil<T>& a, Vector<T>& d) {
 DirectionMeasures measure_direction(const Stencil<double>& h, const Vector<double>& g,
                                     const Vector<double>& d) {
   require_alike("measure_direction", h, g, d);
+  wrap_ghosts(h.grid, d);
   const auto sums = detail::visit_stencil(
       h, [&](const auto& point) { return launch_measures(point, g.data(), d); });
   return {sums[0], sums[1], sums[2], sums[3]};

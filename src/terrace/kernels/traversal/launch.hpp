@@ -68,8 +68,8 @@ void update_colour(const Context& context, const char* label, const Sites& sites
 
 /// Reduces the Sums that the kernel returns on one component. Inside a Batch, `results` is set at
 /// the next flush.
-template <Tail tail, Reduction reduction = Reduction::sum, int N, class Kernel>
-void reduce_into(Sums<N>& results, const Context& context, const char* label, const Sites& sites,
+template <Tail tail, Reduction reduction, int N, class Kernel>
+void reduce_into(double* results, const Context& context, const char* label, const Sites& sites,
                  const Kernel& kernel) {
   static_assert(N <= kMaxSums);
   if constexpr (kRunsOnHost) {
@@ -78,16 +78,22 @@ void reduce_into(Sums<N>& results, const Context& context, const char* label, co
       Stage stage = stage_of(label, loop);
       stage.reduction = reduction;
       stage.result_count = N;
-      stage.results = results.values;
+      stage.results = results;
       return context.pipeline().submit(context, sites.layout, stage, loop);
     }
   }
   const ThreadMap map(sites);
   Kokkos::parallel_reduce(
       label, map.policy(context), PointReduction<N, reduction, Kernel>{map, kernel},
-      Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(results.values, N));
+      Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(results, N));
   context.fence();
-  context.combine(reduction, results.values, N);
+  context.combine(reduction, results, N);
+}
+
+template <Tail tail, Reduction reduction = Reduction::sum, int N, class Kernel>
+void reduce_into(Sums<N>& results, const Context& context, const char* label, const Sites& sites,
+                 const Kernel& kernel) {
+  reduce_into<tail, reduction, N>(results.values, context, label, sites, kernel);
 }
 
 /// Reduces over all components, and waits for the result.

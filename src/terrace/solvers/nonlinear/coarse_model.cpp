@@ -6,7 +6,9 @@
 namespace terrace {
 
 CoarseModel::CoarseModel(Coarsening coarsening, Objective& fine, const MinimizeOptions& options)
-    : fine_(fine),
+    : is_whole_problem_(coarsening.is_whole_problem),
+      prefers_galerkin_(coarsening.prefers_galerkin),
+      fine_(fine),
       transfer_(std::move(coarsening.transfer)),
       coarse_(std::move(coarsening.objective)),
       origin_(zeros_like(*coarse_)),
@@ -14,26 +16,37 @@ CoarseModel::CoarseModel(Coarsening coarsening, Objective& fine, const MinimizeO
   const CoarseModelKind kind = coarsening.has_values
                                    ? options.coarse_model.value_or(CoarseModelKind::first_order)
                                    : CoarseModelKind::subspace;
-  set_kind(kind);
+  set_usual_kind(kind);
   if (kind == CoarseModelKind::subspace) {
     const bool assembles = transfer_->coarsens_hessians() && options.hessian == HessianKind::exact;
     subspace_ = std::make_unique<SubspaceObjective>(fine, *transfer_, layout(), assembles);
   }
 }
 
-void CoarseModel::set_kind(CoarseModelKind kind) {
-  if (subspace_) return;
-  kind_ = kind;
-  if (has_quadratic() && !quadratic_) {
-    quadratic_.emplace(QuadraticTerm{zeros_like(origin_), zeros_like(origin_)});
-  }
+void CoarseModel::set_usual_kind(CoarseModelKind kind) {
+  if (!subspace_) usual_kind_ = kind;
 }
 
-Evaluation CoarseModel::anchor(const Vector<double>& fine_x, const Vector<double>& gradient,
+// Only a model with P^T H P can be truncated at bounds.
+void CoarseModel::choose_kind(bool is_bounded) {
+  const bool galerkin = (prefers_galerkin_ || is_bounded) && transfer_->coarsens_hessians();
+  set_usual_kind(galerkin ? CoarseModelKind::galerkin : CoarseModelKind::first_order);
+}
+
+void CoarseModel::drop_corrections() {
+  kind_ = CoarseModelKind::first_order;
+  is_corrected_ = false;
+}
+
+Evaluation CoarseModel::anchor(CoarseModelKind kind, const Vector<double>& fine_x,
+                               const Vector<double>* free, const Vector<double>& gradient,
                                double gradient_norm, PrecisionRule& precision) {
-  if (has_quadratic()) transfer_->coarsen(fine_.hessian(fine_x), quadratic_->matrix);
+  kind_ = kind;
+  is_corrected_ = true;
+  if (has_quadratic()) transfer_->coarsen(fine_.hessian(fine_x), free, quadratic_.matrix);
   if (kind_ == CoarseModelKind::galerkin) {
     copy(gradient, linear_);
+    fill(origin_, 0);
     return {};
   }
 
@@ -41,7 +54,7 @@ Evaluation CoarseModel::anchor(const Vector<double>& fine_x, const Vector<double
   const Evaluation own =
       precision.evaluate(uncorrected(), origin_, origin_, linear_, {gradient_norm});
   if (!is_finite(own)) return {NAN};
-  if (has_quadratic()) quadratic_->matrix->add(-1, coarse_->hessian(origin_), quadratic_->matrix);
+  if (has_quadratic()) quadratic_.matrix->add(-1, coarse_->hessian(origin_), quadratic_.matrix);
   const Batch batch(context());
   add(1.0, gradient, -1.0, linear_, linear_);
   const double linear_value = dot(linear_, origin_);
@@ -86,11 +99,16 @@ std::optional<Evaluation> CoarseModel::evaluate_in_float(const Vector<double>& y
 
 Evaluation CoarseModel::corrected(Evaluation own, const Vector<double>& y,
                                   const Vector<double>& previous, Vector<double>& gradient) {
+  if (!is_corrected_) return own;
   if (has_quadratic()) {
-    add(1.0, y, -1.0, origin_, quadratic_->offset);
-    quadratic_->matrix->apply(quadratic_->offset, quadratic_->product);
+    if (!quadratic_.offset) {
+      quadratic_.offset = zeros_like(origin_);
+      quadratic_.product = zeros_like(origin_);
+    }
+    add(1.0, y, -1.0, origin_, *quadratic_.offset);
+    quadratic_.matrix->apply(*quadratic_.offset, *quadratic_.product);
     const Evaluation twice =
-        add_linear_term(1, quadratic_->product, quadratic_->offset, quadratic_->offset, gradient);
+        add_linear_term(1, *quadratic_.product, *quadratic_.offset, *quadratic_.offset, gradient);
     own.value += twice.value / 2;
     own.magnitude += twice.magnitude / 2;
   }
@@ -103,9 +121,9 @@ Evaluation CoarseModel::corrected(Evaluation own, const Vector<double>& y,
 
 const Hessian& CoarseModel::hessian(const Vector<double>& y) {
   if (!has_quadratic()) return uncorrected().hessian(y);
-  if (kind_ == CoarseModelKind::galerkin) return *quadratic_->matrix;
-  quadratic_->matrix->add(1, coarse_->hessian(y), quadratic_->with_objective);
-  return *quadratic_->with_objective;
+  if (kind_ == CoarseModelKind::galerkin) return *quadratic_.matrix;
+  quadratic_.matrix->add(1, coarse_->hessian(y), quadratic_.with_objective);
+  return *quadratic_.with_objective;
 }
 
 }  // namespace terrace

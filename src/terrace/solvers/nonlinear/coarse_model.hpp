@@ -16,17 +16,26 @@ class CoarseModel final : public Objective {
  public:
   CoarseModel(Coarsening coarsening, Objective& fine, const MinimizeOptions& options);
 
+  /// The kind that was anchored last.
   CoarseModelKind kind() const { return kind_; }
-  /// Takes effect at the next `anchor`. A subspace model stays one.
-  void set_kind(CoarseModelKind kind);
+  CoarseModelKind usual_kind() const { return usual_kind_; }
+  /// A subspace model stays one.
+  void set_usual_kind(CoarseModelKind kind);
+  /// Sets the usual kind where the user has not.
+  void choose_kind(bool is_bounded);
+
+  bool is_whole_problem() const { return is_whole_problem_; }
+  /// Makes the model the coarse objective itself, until the next `anchor`.
+  void drop_corrections();
 
   Transfer& transfer() { return *transfer_; }
   const Vector<double>& origin() const { return origin_; }
 
   /// Rebuilds the model around a fine point whose restricted gradient is `gradient`. Returns the
-  /// value and magnitude at the new origin, NaN if the coarse objective fails there.
-  Evaluation anchor(const Vector<double>& fine_x, const Vector<double>& gradient,
-                    double gradient_norm, PrecisionRule& precision);
+  /// value and magnitude at the new origin, NaN if the coarse objective fails there. A quadratic
+  /// term is truncated to `free`, unless that is null.
+  Evaluation anchor(CoarseModelKind kind, const Vector<double>& fine_x, const Vector<double>* free,
+                    const Vector<double>& gradient, double gradient_norm, PrecisionRule& precision);
 
   /// Makes a first-order model coherent again around the point evaluated last, `y`, which is then
   /// the origin. That needs no evaluation, and serves while y still stands for the fine point.
@@ -43,29 +52,32 @@ class CoarseModel final : public Objective {
                                               const Vector<double>& previous,
                                               Vector<double>& gradient) override;
   const Hessian& hessian(const Vector<double>& y) override;
+  void remove_null_space(Vector<double>& direction) const override {
+    coarse_->remove_null_space(direction);
+  }
   std::optional<Coarsening> coarsen() const override { return coarse_->coarsen(); }
   std::string name() const override { return coarse_->name(); }
 
  private:
   struct QuadraticTerm {
-    Vector<double> offset, product;
+    std::optional<Vector<double>> offset{}, product{};
     std::unique_ptr<Hessian> matrix{}, with_objective{};
   };
 
-  bool has_quadratic() const {
-    return kind_ == CoarseModelKind::second_order || kind_ == CoarseModelKind::galerkin;
-  }
-  Objective& uncorrected() { return subspace_ ? *subspace_ : *coarse_; }
+  bool has_quadratic() const { return has_quadratic_term(kind_); }
+  Objective& uncorrected() { return kind_ == CoarseModelKind::subspace ? *subspace_ : *coarse_; }
   Evaluation corrected(Evaluation own, const Vector<double>& y, const Vector<double>& previous,
                        Vector<double>& gradient);
 
-  CoarseModelKind kind_{};
+  CoarseModelKind kind_{}, usual_kind_{};
+  bool is_corrected_ = true;
+  bool is_whole_problem_, prefers_galerkin_;
   Objective& fine_;
   std::unique_ptr<Transfer> transfer_;
   std::unique_ptr<Objective> coarse_;
   std::unique_ptr<SubspaceObjective> subspace_;
   Vector<double> origin_, linear_;
-  std::optional<QuadraticTerm> quadratic_;
+  QuadraticTerm quadratic_;
 };
 
 }  // namespace terrace

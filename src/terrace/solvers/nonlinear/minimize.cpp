@@ -29,7 +29,7 @@ class StallWatch {
     // Where the gradient's terms cancel, its noise gives steps that are long beside a tiny x. Their
     // tiny decrease is weaker evidence, since a constant in the objective inflates the magnitude.
     const bool negligible =
-        step.length <= kRounding * norm(level.x()) ||
+        step.length <= kRounding * level.norm_of_x() ||
         (idle_ >= 8 && step.predicted_decrease <= kRounding * kRounding * now.magnitude);
     negligible_ = negligible ? negligible_ + 1 : 0;
     if (negligible_ < 3 && idle_ < patience_) return true;
@@ -94,7 +94,7 @@ void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded,
     descent = at_edge ? Descent::none : Descent::improve;
     if (!options.coarse_model &&
         slow_cycles.update(step, level.current().gradient_norm / norm_before)) {
-      level.use_coarse_models(CoarseModelKind::second_order);
+      level.upgrade_coarse_models();
     }
     going = step.kind == Kind::no_step
                 ? progress.stop(Status::non_finite,
@@ -124,12 +124,14 @@ Minimizer& Minimizer::operator=(Minimizer&&) noexcept = default;
 Minimizer::~Minimizer() = default;
 
 Report Minimizer::minimize(Vector<double>& x, const Stopping& stopping) {
+  return minimize(x, Bounds(std::nullopt), stopping);
+}
+
+Report Minimizer::minimize(Vector<double>& x, const Bounds& bounds, const Stopping& stopping) {
   require_alike("minimize", *objective_, x);
-  objective_->check_start(x);
   Progress progress(stopping, "gradient", finest_->describe());
-  if (with_secants_) with_secants_->forget();
-  finest_->begin(x);
   try {
+    finest_->begin(x, bounds);
     UnboundedWatch unbounded(*objective_, finest_->current().value);
     iterate_to_end(*finest_, unbounded, options_, stopping.monitor ? &x : nullptr, progress);
   } catch (...) {
@@ -144,6 +146,11 @@ Report Minimizer::minimize(Vector<double>& x, const Stopping& stopping) {
 Report minimize(Objective& objective, Vector<double>& x, const MinimizeOptions& options,
                 const Stopping& stopping) {
   return Minimizer(objective, options).minimize(x, stopping);
+}
+
+Report minimize(Objective& objective, Vector<double>& x, const Bounds& bounds,
+                const MinimizeOptions& options, const Stopping& stopping) {
+  return Minimizer(objective, options).minimize(x, bounds, stopping);
 }
 
 }  // namespace terrace

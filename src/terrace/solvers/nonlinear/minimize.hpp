@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <terrace/solvers/nonlinear/bounds.hpp>
 #include <terrace/solvers/nonlinear/minimize_options.hpp>
 #include <terrace/solvers/nonlinear/objective.hpp>
 #include <terrace/solvers/stopping.hpp>
@@ -23,6 +24,10 @@ class Minimizer {
   /// an exception.
   Report minimize(Vector<double>& x, const Stopping& stopping = {});
 
+  /// Keeps every iterate within the bounds. The start is projected onto them, and the gradient is
+  /// measured without its entries at binding ones.
+  Report minimize(Vector<double>& x, const Bounds& bounds, const Stopping& stopping = {});
+
  private:
   Objective* objective_;
   MinimizeOptions options_;
@@ -35,5 +40,7 @@ class Minimizer {
 /// Sets up and minimizes once.
 Report minimize(Objective& objective, Vector<double>& x, const MinimizeOptions& options = {},
                 const Stopping& stopping = {});
+Report minimize(Objective& objective, Vector<double>& x, const Bounds& bounds,
+                const MinimizeOptions& options = {}, const Stopping& stopping = {});
 
 }  // namespace terrace

@@ -32,6 +32,8 @@ MinimizeOptions resolved(MinimizeOptions options, bool has_hessian) {
     imply(options.hessian, HessianKind::lbfgs, !options.hessian,
           "the method lbfgs takes no other hessian");
   }
+  require(options.norm == StepNorm::two || method == Method::rmtr || method == Method::tr,
+          "the max-norm applies to rmtr and tr only");
   require(method != Method::mlgd || !options.hessian, "mlgd uses no hessian");
   require(has_hessian || options.hessian != HessianKind::exact,
           "hessian is 'exact', but the objective has gradients only");

@@ -28,6 +28,13 @@ enum class CoarseModelKind {
   subspace,      ///< the level above itself, as f(x + P y); it costs as much to evaluate
 };
 
+constexpr bool has_quadratic_term(CoarseModelKind kind) {
+  return kind == CoarseModelKind::second_order || kind == CoarseModelKind::galerkin;
+}
+
+/// The shape of a trust region: a ball, or a box that limits each entry of a step by itself.
+enum class StepNorm { two, max };
+
 /// Where the curvature of the Taylor model comes from.
 enum class HessianKind {
   exact,  ///< the objective
@@ -62,6 +69,7 @@ struct MinimizeOptions {
   std::optional<HessianKind> hessian{};
   int memory = 5;
   EvaluationPrecision precision = EvaluationPrecision::only_double;
+  StepNorm norm = StepNorm::two;
 
   template <class Field>
   void describe(const Field& field) {
@@ -88,6 +96,7 @@ struct MinimizeOptions {
     field("memory", memory, Range<int>{1, 100}, "steps that an L-BFGS model remembers");
     field("precision", precision, choices<EvaluationPrecision>("double", "variable"),
           "arithmetic of evaluations");
+    field("norm", norm, choices<StepNorm>("2", "max"), "norm of the trust region");
   }
 };
 

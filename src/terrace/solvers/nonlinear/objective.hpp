@@ -15,6 +15,11 @@ struct Coarsening {
   std::unique_ptr<Objective> objective;
   /// If false, `objective` gives only a layout, a name and further levels, and f(x + P y) is used.
   bool has_values = true;
+  /// Whether `objective` is the same problem on a coarser mesh, linear terms included. A solve then
+  /// starts from its solution.
+  bool is_whole_problem = false;
+  /// Whether Galerkin models are the default, because `objective` may miss fine features.
+  bool prefers_galerkin = false;
 };
 
 /// A smooth function to minimize.
@@ -47,8 +52,12 @@ class Objective {
     return std::nullopt;
   }
 
-  /// Throws if a solve cannot use x, which it overwrites.
-  virtual void check_start(const Vector<double>& /*x*/) const {}
+  /// Called on the finest level before each solve. Throws if that cannot start from x, which it
+  /// overwrites.
+  virtual void begin_solve(const Vector<double>& /*x*/, bool /*is_bounded*/) {}
+
+  /// For a singular problem: projects out the directions along which the objective is constant.
+  virtual void remove_null_space(Vector<double>& /*direction*/) const {}
 
   /// The next coarser level, if there is one.
   virtual std::optional<Coarsening> coarsen() const { return std::nullopt; }

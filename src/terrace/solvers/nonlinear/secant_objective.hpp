@@ -11,15 +11,20 @@ class SecantObjective final : public Objective {
  public:
   SecantObjective(Objective& objective, const MinimizeOptions& options);
 
-  /// Drops what the models on all levels have learnt.
-  void forget() { ++*solves_; }
-
   const Context& context() const override { return objective_.context(); }
   const Layout& layout() const override { return objective_.layout(); }
   double value_and_gradient(const Vector<double>& x, Vector<double>& gradient) override;
   Evaluation evaluate(const Vector<double>& x, const Vector<double>& previous,
                       Vector<double>& gradient) override;
   const Hessian& hessian(const Vector<double>& x) override;
+  /// Drops what the models on all levels have learnt.
+  void begin_solve(const Vector<double>& x, bool is_bounded) override {
+    ++*solves_;
+    objective_.begin_solve(x, is_bounded);
+  }
+  void remove_null_space(Vector<double>& direction) const override {
+    objective_.remove_null_space(direction);
+  }
   std::optional<Coarsening> coarsen() const override;
   std::string name() const override { return objective_.name(); }
 

@@ -31,7 +31,7 @@ Evaluation SubspaceObjective::evaluate(const Vector<double>& y, const Vector<dou
 const Hessian& SubspaceObjective::hessian(const Vector<double>& /*y*/) {
   whole_hessian_ = &whole_.hessian(point_);
   if (!assembles_) return *this;
-  transfer_.coarsen(*whole_hessian_, assembled_);
+  transfer_.coarsen(*whole_hessian_, nullptr, assembled_);
   return *assembled_;
 }
 

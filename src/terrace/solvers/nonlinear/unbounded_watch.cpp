@@ -44,6 +44,7 @@ bool UnboundedWatch::falls_for_ever(const RecursionLevel& level, const Vector<do
   double last_rate = 0;
   for (double growth = 16; growth > 1.001 && multiple * std::max(first_length, 1.0) < 1e290;) {
     add(1.0, level.x(), multiple * growth, direction, point);
+    if (level.bounds() != nullptr) project(level.bounds()->box, point);
     const double next = objective_.value_and_gradient(point, gradient);
     if (!std::isfinite(next)) {
       if (last_rate == 0 && multiple > 1e-6) {
