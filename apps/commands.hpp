@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <terrace/problems/model_problems.hpp>
 #include <terrace/solvers/linear/multigrid_options.hpp>
 #include <terrace/solvers/nonlinear/minimize_options.hpp>
 #include <terrace/solvers/stopping.hpp>
@@ -27,9 +29,18 @@ struct SolveArguments {
   MultigridOptions options;
 };
 
+struct MinimizeArguments {
+  std::optional<std::string> start, lower, upper;
+  MinimizeOptions options;
+};
+
+using ModelFactory = std::function<ModelProblem(const Context&, const std::vector<Index>& points)>;
+
 ExitStatus solve_poisson(const GridArguments& common, const SolveArguments& arguments);
 ExitStatus solve_diffusion(const GridArguments& common, const SolveArguments& arguments);
-ExitStatus minimize_semilinear(const GridArguments& arguments, const MinimizeOptions& options);
+ExitStatus minimize_model(const GridArguments& common, const MinimizeArguments& arguments,
+                          const ModelFactory& make, int usual_dimension);
+ExitStatus minimize_semilinear(const GridArguments& common, const MinimizeArguments& arguments);
 ExitStatus show_info(bool json);
 
 }  // namespace terrace::app

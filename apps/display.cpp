@@ -17,18 +17,27 @@ const char* norm_name(const Iterate& iterate) {
 
 void print_levels(const Report& report) {
   const bool has_steps = report.history.back().objective.has_value();
+  const bool has_floats =
+      std::any_of(report.levels.begin(), report.levels.end(),
+                  [](const LevelReport& level) { return level.float_evaluations > 0; });
   const std::size_t width = std::max<std::size_t>(report.levels.front().name.size(), 4);
   const auto print_row = [&](auto level, auto name, auto unknowns, auto visits, auto recursive,
-                             auto taylor, auto rejected, auto seconds) {
+                             auto taylor, auto rejected, auto evaluations, auto in_float,
+                             auto seconds) {
     fmt::print("{:>5}  {:<{}}  {:>10}  {:>6}", level, name, width, unknowns, visits);
-    if (has_steps) fmt::print("  {:>9}  {:>6}  {:>8}", recursive, taylor, rejected);
+    if (has_steps)
+      fmt::print("  {:>9}  {:>6}  {:>8}  {:>11}", recursive, taylor, rejected, evaluations);
+    if (has_floats) fmt::print("  {:>8}", in_float);
     fmt::print("  {:>8}\n", seconds);
   };
-  print_row("level", "grid", "unknowns", "visits", "recursive", "Taylor", "rejected", "seconds");
+  print_row("level", "grid", "unknowns", "visits", "recursive", "Taylor", "rejected", "evaluations",
+            "in float", "seconds");
   int number = 0;
   for (const LevelReport& level : report.levels) {
     print_row(number++, level.name, level.unknowns, level.visits, level.recursive_steps,
-              level.taylor_steps, level.rejected_steps, fmt::format("{:.4f}", level.seconds));
+              level.taylor_steps, level.rejected_steps,
+              level.double_evaluations + level.float_evaluations, level.float_evaluations,
+              fmt::format("{:.4f}", level.seconds));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
+#include <memory>
 #include <terrace/kernels/error.hpp>
 
 #include "commands.hpp"
@@ -47,7 +48,7 @@ CLI::App& add_grid_command(CLI::App& parent, const std::string& name, const std:
                            GridArguments& arguments) {
   CLI::App& command = *parent.add_subcommand(name, help);
   add_sides(command, "--n", arguments.points, {1, kMaxExtent},
-            "interior points per side, such as 255 or 300,200,50")
+            "unknowns per side, such as 255 or 300,200,50")
       ->required();
   command.add_option("--dim", arguments.dimension, "dimensions, if --n is a single number")
       ->check(CLI::Range(1, 3));
@@ -80,6 +81,43 @@ void add_solve_commands(CLI::App& solve, GridArguments& common, SolveArguments& 
       ->required();
 }
 
+void add_minimize_commands(CLI::App& minimize, GridArguments& common, MinimizeArguments& arguments,
+                           Action& action) {
+  const auto add = [&](const char* name, const char* help, const Action& run) -> CLI::App& {
+    CLI::App& command = add_grid_command(minimize, name, help, common);
+    command.add_option("--start", arguments.start, "the first iterate, as .npy; 0 otherwise")
+        ->type_name("FILE");
+    command.add_option("--lower", arguments.lower, "a lower bound, in place of the problem's own")
+        ->type_name("NUMBER|FILE");
+    command.add_option("--upper", arguments.upper, "an upper bound")->type_name("NUMBER|FILE");
+    add_options(command, arguments.options, "Method");
+    return *command.callback([&, run] { action = run; });
+  };
+  const auto model = [&](const ModelFactory& make, int dimension) -> Action {
+    return [&, make, dimension] { return minimize_model(common, arguments, make, dimension); };
+  };
+  const auto add_model = [&](const char* name, const char* help, auto make, auto defaults,
+                             int dimension) {
+    const auto options = std::make_shared<decltype(defaults)>(defaults);
+    const ModelFactory with_options = [=](const Context& context,
+                                          const std::vector<Index>& points) {
+      return make(context, points, *options);
+    };
+    add_options(add(name, help, model(with_options, dimension)), *options, "Problem");
+  };
+  add("semilinear", "-Laplacian u + exp(u) = g, with a known solution",
+      [&] { return minimize_semilinear(common, arguments); });
+  add("obstacle", "a membrane over a bump, with a known solution", model(obstacle, 2));
+  add_model("minimal-surface", "the least area of a graph, which is Scherk's surface",
+            minimal_surface, MinimalSurfaceOptions{}, 2);
+  add_model("p-laplacian", "-div(|grad u|^(p - 2) grad u) = 1", p_laplacian, PLaplacianOptions{},
+            2);
+  add_model("ginzburg-landau", "vortices of a field with two components; not convex",
+            ginzburg_landau, GinzburgLandauOptions{}, 2);
+  add_model("elasticity", "a neo-Hookean cube that sags from one clamped face", elasticity,
+            ElasticityOptions{}, 3);
+}
+
 // Adds the names that would have been understood to CLI11's message.
 std::string describe_failure(const CLI::App& app, const CLI::ParseError& error) {
   const CLI::App* command = &app;
@@ -104,15 +142,13 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", TERRACE_VERSION);
   GridArguments common;
   SolveArguments solve;
-  MinimizeOptions minimize;
+  MinimizeArguments minimize;
   Action action;
   add_solve_commands(*app.add_subcommand("solve", "Solve a linear system")->require_subcommand(1),
                      common, solve, action);
-  CLI::App& semilinear = add_grid_command(
-      *app.add_subcommand("minimize", "Minimize an energy")->require_subcommand(1), "semilinear",
-      "-Laplacian u + exp(u) = g on the unit box, with a known solution", common);
-  add_options(semilinear, minimize, "Method");
-  semilinear.callback([&] { action = [&] { return minimize_semilinear(common, minimize); }; });
+  add_minimize_commands(
+      *app.add_subcommand("minimize", "Minimize an energy on the unit box")->require_subcommand(1),
+      common, minimize, action);
   app.add_subcommand("info", "Show versions, back end, threads and ranks")
       ->callback([&] { action = [&] { return show_info(common.json); }; })
       ->add_flag("--json", common.json, "print one JSON object");

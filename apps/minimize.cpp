@@ -1,26 +1,86 @@
-#include <terrace/terrace.hpp>
+#include <cmath>
+#include <cstdlib>
+#include <terrace/io/field_file.hpp>
+#include <terrace/kernels/vector_ops.hpp>
+#include <terrace/problems/semilinear.hpp>
+#include <terrace/solvers/nonlinear/minimize.hpp>
 
 #include "grid_run.hpp"
 #include "kokkos_session.hpp"
 
 namespace terrace::app {
+namespace {
 
-ExitStatus minimize_semilinear(const GridArguments& arguments, const MinimizeOptions& options) {
-  const KokkosSession session;
-  const Grid grid(Context(), requested_points(arguments));
-  require_feasible(arguments, grid,
-                   is_multilevel(options.method) ? Footprint{40, 48} : Footprint{64, 0});
-  const Vector<double> source = semilinear_source(grid);
+Vector<double> zeros(const ModelProblem& problem) {
+  return {problem.grid.context(), problem.grid.layout().with_components(problem.components)};
+}
+
+// A bound is a number, or else the name of a file.
+std::optional<Vector<double>> read_bound(const std::optional<std::string>& text,
+                                         const ModelProblem& problem) {
+  if (!text) return std::nullopt;
+  char* end = nullptr;
+  const double number = std::strtod(text->c_str(), &end);
+  if (text->empty() || *end != '\0') {
+    return read_field(*text, problem.grid, problem.components, Infinities::allowed);
+  }
+  require(!std::isnan(number), "a bound must be a number or a .npy file, not '", *text, "'");
+  Vector<double> bound = zeros(problem);
+  fill(bound, number);
+  return bound;
+}
+
+double relative_error(const Vector<double>& u, Vector<double> exact) {
+  const double exact_norm = norm(exact);
+  add(1.0, u, -1.0, exact, exact);
+  return norm(exact) / exact_norm;
+}
+
+Footprint footprint(const MinimizeOptions& options, int components) {
+  const double count = components;
+  return is_multilevel(options.method) ? Footprint{40 * count, 48 * count}
+                                       : Footprint{64 * count, 0};
+}
+
+ExitStatus run(const GridArguments& common, const MinimizeArguments& arguments,
+               const ModelProblem& problem) {
+  const Bounds given(read_bound(arguments.lower, problem), read_bound(arguments.upper, problem));
   std::optional<Vector<double>> u;
-  const Report report = timed(arguments, [&](const Stopping& stopping) {
-    u = zeros_like(grid);
-    PointwiseEnergy energy = semilinear_energy(grid, source);
-    return minimize(energy, *u, options, stopping);
+  if (arguments.start) u = read_field(*arguments.start, problem.grid, problem.components);
+  const Report report = timed(common, [&](const Stopping& stopping) {
+    if (!u) u = zeros(problem);
+    const Bounds own = problem.bounds ? problem.bounds() : Bounds(std::nullopt);
+    const Bounds bounds(given.lower ? given.lower : own.lower,
+                        given.upper ? given.upper : own.upper);
+    return minimize(*problem.energy(), *u, bounds, arguments.options, stopping);
   });
-  Vector<double> error = semilinear_solution(grid);
-  const double exact_norm = norm(error);
-  add(1.0, *u, -1.0, error, error);
-  return conclude(arguments, grid, *u, report, norm(error) / exact_norm);
+  // Other bounds make it another problem, whose solution is not known.
+  if (!problem.solution || given.lower || given.upper) {
+    return conclude(common, problem.grid, *u, report);
+  }
+  return conclude(common, problem.grid, *u, report, relative_error(*u, problem.solution()));
+}
+
+}  // namespace
+
+ExitStatus minimize_model(const GridArguments& common, const MinimizeArguments& arguments,
+                          const ModelFactory& make, int usual_dimension) {
+  const KokkosSession session;
+  const ModelProblem problem = make(Context(), requested_points(common, usual_dimension));
+  require_feasible(common, problem.grid, footprint(arguments.options, problem.components));
+  return run(common, arguments, problem);
+}
+
+ExitStatus minimize_semilinear(const GridArguments& common, const MinimizeArguments& arguments) {
+  const KokkosSession session;
+  const Grid grid(Context(), requested_points(common));
+  require_feasible(common, grid, footprint(arguments.options, 1));
+  // The source is the problem's data, so it is made before the clock starts.
+  const Vector<double> source = semilinear_source(grid);
+  ModelProblem problem{
+      grid, 1, [&] { return std::make_unique<PointwiseEnergy>(semilinear_energy(grid, source)); }};
+  problem.solution = [&] { return semilinear_solution(grid); };
+  return run(common, arguments, problem);
 }
 
 }  // namespace terrace::app

@@ -33,7 +33,9 @@ Json report_json(const Report& report) {
       entry.update({{"recursive_steps", level.recursive_steps},
                     {"taylor_steps", level.taylor_steps},
                     {"rejected_steps", level.rejected_steps},
-                    {"hessian_products", level.hessian_products}});
+                    {"hessian_products", level.hessian_products},
+                    {"double_evaluations", level.double_evaluations},
+                    {"float_evaluations", level.float_evaluations}});
     }
     json["levels"].push_back(entry);
   }
