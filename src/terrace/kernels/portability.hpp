@@ -13,7 +13,7 @@
 #define TERRACE_FLATTEN
 #else
 #define TERRACE_SIMD _Pragma("omp simd")
-#define TERRACE_UNROLL _Pragma("GCC unroll 1024")
+#define TERRACE_UNROLL _Pragma("GCC unroll 32")
 #define TERRACE_FLATTEN __attribute__((flatten))
 // glibc's libmvec has all the functions of math.hpp from 2.35 on.
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(KOKKOS_COMPILER_GNU) && !defined(__clang__)
@@ -22,6 +22,10 @@
 #endif
 #endif
 #endif
+
+/// A device function into which all its callees are inlined. GCC would not do so if it were itself
+/// forced inline.
+#define TERRACE_FLAT_FUNCTION TERRACE_FLATTEN KOKKOS_INLINE_FUNCTION
 
 namespace terrace {
 

@@ -65,13 +65,12 @@ struct CornerKernel {
   CornerFrame frame;
   Function density;
 
-  KOKKOS_FORCEINLINE_FUNCTION Result operator()(const Point& p) const {
+  TERRACE_FLAT_FUNCTION Result operator()(const Point& p) const {
     double position[3] = {};
     double volume = frame.weight;
     Vec<T, kDimension> slope_factor;
     Vec<T, Traits::kVariables> state;
-    TERRACE_UNROLL
-    for (int i = 0; i < kDimension; ++i) {
+    unrolled<kDimension>([&](int i) {
       const CornerAxis& axis = frame.axes[i];
       const int cell = axis.along[0] * p.i + axis.along[1] * p.j + axis.along[2] * p.k;
       const auto pick = [is_last = cell == axis.last_cell](const double(&choice)[2]) {
@@ -83,68 +82,62 @@ struct CornerKernel {
       volume *= pick(axis.relative_length);
       const double factor = pick(axis.inverse_length);
       slope_factor[i] = static_cast<T>(factor);
-      TERRACE_UNROLL
-      for (int a = 0; a < kComponents; ++a) {
+      unrolled<kComponents>([&](int a) {
         const double* u = frame.u + a * frame.component_stride + p.index;
         state[Numbering::u(a)] = static_cast<T>(u[0]);
         state[Numbering::grad(a, i)] = static_cast<T>(factor * (u[axis.to_neighbour] - u[0]));
-      }
-    }
+      });
+    });
     const Site site({position[0], position[1], position[2]}, frame.coefficients + p.index,
                     frame.component_stride);
     const Jet w = differentiate(density, site, state);
     const double value = volume * w.value;
     Result result{{value, math::abs(value)}};
     scatter_gradient(w, static_cast<T>(volume), slope_factor, p.index);
-    TERRACE_UNROLL
-    for (int block = 0; block < kComponents * kComponents; ++block) {
+    unrolled<kComponents * kComponents>([&](int block) {
       scatter_block(w, block / kComponents, block % kComponents, static_cast<T>(volume),
                     slope_factor, p.index, result);
-    }
+    });
     return result;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void scatter_gradient(const Jet& w, T volume,
-                                                    const Vec<T, kDimension>& slope_factor,
-                                                    Index index) const {
-    TERRACE_UNROLL
-    for (int a = 0; a < kComponents; ++a) {
+  TERRACE_FLAT_FUNCTION void scatter_gradient(const Jet& w, T volume,
+                                              const Vec<T, kDimension>& slope_factor,
+                                              Index index) const {
+    unrolled<kComponents>([&](int a) {
       frame.gradient.add(a, 0, index, volume * w.firsts[Numbering::u(a)]);
-      TERRACE_UNROLL
-      for (int i = 0; i < kDimension; ++i) {
+      unrolled<kDimension>([&](int i) {
         const T factor = static_cast<T>(frame.axes[i].sign) * volume * slope_factor[i];
         frame.axes[i].flux.add(a, 0, index, factor * w.firsts[Numbering::grad(a, i)]);
-      }
-    }
+      });
+    });
   }
 
   // In the differences d_i = u(neighbour i) - u(corner), the Hessian is the quadratic form
   // K_ij d_i d_j + 2 M_i d_i u + C u u. Links are the negatives of its entries between points.
-  KOKKOS_FORCEINLINE_FUNCTION void scatter_block(const Jet& w, int a, int b, T volume,
-                                                 const Vec<T, kDimension>& slope_factor,
-                                                 Index index, Result& result) const {
+  TERRACE_FLAT_FUNCTION void scatter_block(const Jet& w, int a, int b, T volume,
+                                           const Vec<T, kDimension>& slope_factor, Index index,
+                                           Result& result) const {
     const Term c = volume * w.seconds[Jet::pair(Numbering::u(a), Numbering::u(b))];
     frame.shift.add(a, b, index, c);
     if (c.present) result.values[kCurvesInU + b] = 1;
-    TERRACE_UNROLL
-    for (int i = 0; i < kDimension; ++i) {
+    unrolled<kDimension>([&](int i) {
       const CornerAxis& axis = frame.axes[i];
       const T weight = volume * slope_factor[i];
       const Term m = weight * w.seconds[Jet::pair(Numbering::grad(a, i), Numbering::u(b))];
       axis.flux_derivative.add(a, b, index, static_cast<T>(axis.sign) * m);
       if (m.present) result.values[kNeedsFluxDerivatives] = result.values[kCurvesInU + b] = 1;
       Term link = T(-1) * m;
-      TERRACE_UNROLL
-      for (int j = 0; j < kDimension; ++j) {
+      unrolled<kDimension>([&](int j) {
         const Term k = (weight * slope_factor[j]) *
                        w.seconds[Jet::pair(Numbering::grad(a, i), Numbering::grad(b, j))];
         link = link + k;
-        if (j >= i) continue;
+        if (j >= i) return;
         frame.diagonal_links[i + j - 1].add(a, b, index, T(-1) * k);
         if (k.present) result.values[kNeedsDiagonals] = 1;
-      }
+      });
       axis.link.add(a, b, index, link);
-    }
+    });
   }
 };
 

@@ -94,15 +94,16 @@ struct DensityTraits {
 
 /// W and its derivatives at a state, whose entries are numbered as in Derivatives.
 template <class T, class Function, int N>
-KOKKOS_FORCEINLINE_FUNCTION math::Jet<T, N> differentiate(const Function& density, const Site& site,
-                                                          const Vec<T, N>& state) {
+TERRACE_FLAT_FUNCTION math::Jet<T, N> differentiate(const Function& density, const Site& site,
+                                                    const Vec<T, N>& state) {
   using Traits = DensityTraits<Function>;
   using Number = std::conditional_t<kIsHandWritten<Function>, T, math::Jet<T, N>>;
-  const auto variable = [&](int number) -> Number {
+  const auto seed = [&](Number& variable, int number) {
     if constexpr (kIsHandWritten<Function>) {
-      return state[number];
+      variable = state[number];
     } else {
-      return Number::variable(state[number], number);
+      variable.value = state[number];
+      variable.firsts[number] = {1, true};
     }
   };
   const auto call = [&](const auto& u, const auto& grad) -> math::Jet<T, N> {
@@ -114,14 +115,10 @@ KOKKOS_FORCEINLINE_FUNCTION math::Jet<T, N> differentiate(const Function& densit
   };
   Vec<Number, Traits::kComponents> u;
   Mat<Number, Traits::kComponents, Traits::kDimension> grad;
-  TERRACE_UNROLL
-  for (int a = 0; a < Traits::kComponents; ++a) {
-    u[a] = variable(Traits::Numbering::u(a));
-    TERRACE_UNROLL
-    for (int i = 0; i < Traits::kDimension; ++i) {
-      grad[a][i] = variable(Traits::Numbering::grad(a, i));
-    }
-  }
+  unrolled<Traits::kComponents>([&](int a) {
+    seed(u[a], Traits::Numbering::u(a));
+    unrolled<Traits::kDimension>([&](int i) { seed(grad[a][i], Traits::Numbering::grad(a, i)); });
+  });
   if constexpr (Traits::kComponents == 1) {
     return call(u[0], grad[0]);
   } else {

@@ -2,6 +2,7 @@
 
 // Forward-mode differentiation to second order.
 
+#include <terrace/kernels/energy/unrolled.hpp>
 #include <terrace/kernels/math.hpp>
 #include <type_traits>
 
@@ -13,6 +14,11 @@ template <class T>
 struct Sparse {
   T value = 0;
   bool present = false;
+
+  /// For an entry that is still absent. Skipping the store keeps the compiler's work small.
+  KOKKOS_FORCEINLINE_FUNCTION void set(Sparse other) {
+    if (other.present) *this = other;
+  }
 };
 
 template <class T>
@@ -45,77 +51,61 @@ struct Jet {
   template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
   KOKKOS_FORCEINLINE_FUNCTION Jet(Number constant) : value(static_cast<T>(constant)) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION static Jet variable(T value, int number) {
-    Jet jet(value);
-    jet.firsts[number] = {1, true};
-    return jet;
+  /// The Jet with this value, and derivatives `first(i)` and `second(pair(i, j), i, j)`.
+  template <class First, class Second>
+  TERRACE_FLAT_FUNCTION static Jet from(T value, const First& first, const Second& second) {
+    Jet result(value);
+    unrolled<N>([&](int i) { result.firsts[i].set(first(i)); });
+    unrolled_pairs<N>([&](int n, int i, int j) { result.seconds[n].set(second(n, i, j)); });
+    return result;
   }
 
   /// f(this), from f and its two derivatives at `value`.
-  KOKKOS_FORCEINLINE_FUNCTION Jet chain(T f, T first, T second) const {
-    Jet result(f);
-    TERRACE_UNROLL
-    for (int i = 0; i < N; ++i) {
-      result.firsts[i] = first * firsts[i];
-      TERRACE_UNROLL
-      for (int j = 0; j <= i; ++j) {
-        result.seconds[pair(i, j)] = first * seconds[pair(i, j)] + (second * firsts[i]) * firsts[j];
-      }
-    }
-    return result;
+  TERRACE_FLAT_FUNCTION Jet chain(T f, T first, T second) const {
+    return from(
+        f, [&](int i) { return first * firsts[i]; },
+        [&](int n, int i, int j) { return first * seconds[n] + (second * firsts[i]) * firsts[j]; });
   }
 
   /// The Jet with another value, and derivatives `factor` times these.
-  KOKKOS_FORCEINLINE_FUNCTION Jet linear(T f, T factor) const {
-    Jet result(f);
-    TERRACE_UNROLL
-    for (int i = 0; i < N; ++i) result.firsts[i] = factor * firsts[i];
-    TERRACE_UNROLL
-    for (int n = 0; n < kPairs; ++n) result.seconds[n] = factor * seconds[n];
-    return result;
+  TERRACE_FLAT_FUNCTION Jet linear(T f, T factor) const {
+    return from(
+        f, [&](int i) { return factor * firsts[i]; },
+        [&](int n, int, int) { return factor * seconds[n]; });
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION friend Jet operator+(const Jet& a, const Jet& b) {
-    Jet sum(a.value + b.value);
-    TERRACE_UNROLL
-    for (int i = 0; i < N; ++i) sum.firsts[i] = a.firsts[i] + b.firsts[i];
-    TERRACE_UNROLL
-    for (int n = 0; n < kPairs; ++n) sum.seconds[n] = a.seconds[n] + b.seconds[n];
-    return sum;
+  TERRACE_FLAT_FUNCTION friend Jet operator+(const Jet& a, const Jet& b) {
+    return from(
+        a.value + b.value, [&](int i) { return a.firsts[i] + b.firsts[i]; },
+        [&](int n, int, int) { return a.seconds[n] + b.seconds[n]; });
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION friend Jet operator*(const Jet& a, const Jet& b) {
-    Jet product(a.value * b.value);
-    TERRACE_UNROLL
-    for (int i = 0; i < N; ++i) {
-      product.firsts[i] = b.value * a.firsts[i] + a.value * b.firsts[i];
-      TERRACE_UNROLL
-      for (int j = 0; j <= i; ++j) {
-        const int n = pair(i, j);
-        product.seconds[n] = (b.value * a.seconds[n] + a.value * b.seconds[n]) +
-                             (a.firsts[i] * b.firsts[j] + a.firsts[j] * b.firsts[i]);
-      }
-    }
-    return product;
+  TERRACE_FLAT_FUNCTION friend Jet operator*(const Jet& a, const Jet& b) {
+    return from(
+        a.value * b.value, [&](int i) { return b.value * a.firsts[i] + a.value * b.firsts[i]; },
+        [&](int n, int i, int j) {
+          return (b.value * a.seconds[n] + a.value * b.seconds[n]) +
+                 (a.firsts[i] * b.firsts[j] + a.firsts[j] * b.firsts[i]);
+        });
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION friend Jet operator/(const Jet& a, const Jet& b) {
+  TERRACE_FLAT_FUNCTION friend Jet operator/(const Jet& a, const Jet& b) {
     const T inverse = 1 / b.value;
     return a * b.chain(inverse, -inverse * inverse, 2 * inverse * inverse * inverse);
   }
 
   // Numbers convert to Jets without derivatives, so these serve mixed operands too.
-  KOKKOS_FORCEINLINE_FUNCTION friend Jet operator+(const Jet& a) { return a; }
-  KOKKOS_FORCEINLINE_FUNCTION friend Jet operator-(const Jet& a) { return a.linear(-a.value, -1); }
-  KOKKOS_FORCEINLINE_FUNCTION friend Jet operator-(const Jet& a, const Jet& b) { return a + -b; }
-  KOKKOS_FORCEINLINE_FUNCTION Jet& operator+=(const Jet& b) { return *this = *this + b; }
-  KOKKOS_FORCEINLINE_FUNCTION Jet& operator-=(const Jet& b) { return *this = *this - b; }
-  KOKKOS_FORCEINLINE_FUNCTION Jet& operator*=(const Jet& b) { return *this = *this * b; }
-  KOKKOS_FORCEINLINE_FUNCTION Jet& operator/=(const Jet& b) { return *this = *this / b; }
+  TERRACE_FLAT_FUNCTION friend Jet operator+(const Jet& a) { return a; }
+  TERRACE_FLAT_FUNCTION friend Jet operator-(const Jet& a) { return a.linear(-a.value, -1); }
+  TERRACE_FLAT_FUNCTION friend Jet operator-(const Jet& a, const Jet& b) { return a + -b; }
+  TERRACE_FLAT_FUNCTION Jet& operator+=(const Jet& b) { return *this = *this + b; }
+  TERRACE_FLAT_FUNCTION Jet& operator-=(const Jet& b) { return *this = *this - b; }
+  TERRACE_FLAT_FUNCTION Jet& operator*=(const Jet& b) { return *this = *this * b; }
+  TERRACE_FLAT_FUNCTION Jet& operator/=(const Jet& b) { return *this = *this / b; }
 
-#define TERRACE_COMPARISON(op)                                                      \
-  KOKKOS_FORCEINLINE_FUNCTION friend bool operator op(const Jet& a, const Jet& b) { \
-    return a.value op b.value;                                                      \
+#define TERRACE_COMPARISON(op)                                                \
+  TERRACE_FLAT_FUNCTION friend bool operator op(const Jet& a, const Jet& b) { \
+    return a.value op b.value;                                                \
   }
   TERRACE_COMPARISON(<)
   TERRACE_COMPARISON(<=)
@@ -130,13 +120,13 @@ struct Jet {
 };
 
 // `f` is the function's value at v.
-#define TERRACE_JET_FUNCTION(name, first, second)                  \
-  template <class T, int N>                                        \
-  KOKKOS_FORCEINLINE_FUNCTION Jet<T, N> name(const Jet<T, N>& x) { \
-    const T v = x.value;                                           \
-    const T f = name(v);                                           \
-    const T slope = first;                                         \
-    return x.chain(f, slope, second);                              \
+#define TERRACE_JET_FUNCTION(name, first, second)            \
+  template <class T, int N>                                  \
+  TERRACE_FLAT_FUNCTION Jet<T, N> name(const Jet<T, N>& x) { \
+    const T v = x.value;                                     \
+    const T f = name(v);                                     \
+    const T slope = first;                                   \
+    return x.chain(f, slope, second);                        \
   }
 TERRACE_JET_FUNCTION(sqrt, T(0.5) / f, -2 * slope * slope * slope)
 TERRACE_JET_FUNCTION(exp, f, f)
@@ -154,7 +144,7 @@ TERRACE_JET_FUNCTION(abs, v < 0 ? T(-1) : T(1), T(0))
 /// At x = 0, a second derivative that is infinite counts as zero. It is then multiplied by zero in
 /// |grad u|^p = pow(dot(grad, grad), p / 2), whose Hessian is finite for p >= 2.
 template <class T, int N>
-KOKKOS_FORCEINLINE_FUNCTION Jet<T, N> pow(const Jet<T, N>& x, double exponent) {
+TERRACE_FLAT_FUNCTION Jet<T, N> pow(const Jet<T, N>& x, double exponent) {
   const T p = static_cast<T>(exponent);
   const T v = x.value;
   const bool at_zero = v == 0;
@@ -166,41 +156,36 @@ KOKKOS_FORCEINLINE_FUNCTION Jet<T, N> pow(const Jet<T, N>& x, double exponent) {
 }
 
 template <class T, int N>
-KOKKOS_FORCEINLINE_FUNCTION Jet<T, N> pow(const Jet<T, N>& x, const Jet<T, N>& exponent) {
+TERRACE_FLAT_FUNCTION Jet<T, N> pow(const Jet<T, N>& x, const Jet<T, N>& exponent) {
   return exp(exponent * log(x));
 }
 
 /// `condition ? a : b`, in a form that vectorizes. Both are evaluated, and the other may be NaN.
 template <class T, int N>
-KOKKOS_FORCEINLINE_FUNCTION Jet<T, N> select(bool condition, const Jet<T, N>& a,
-                                             const typename Jet<T, N>::Operand& b) {
+TERRACE_FLAT_FUNCTION Jet<T, N> select(bool condition, const Jet<T, N>& a,
+                                       const typename Jet<T, N>::Operand& b) {
   const auto pick = [condition](Sparse<T> x, Sparse<T> y) {
     return Sparse<T>{condition ? x.value : y.value, x.present || y.present};
   };
-  Jet<T, N> result(condition ? a.value : b.value);
-  TERRACE_UNROLL
-  for (int i = 0; i < N; ++i) result.firsts[i] = pick(a.firsts[i], b.firsts[i]);
-  TERRACE_UNROLL
-  for (int n = 0; n < Jet<T, N>::kPairs; ++n) result.seconds[n] = pick(a.seconds[n], b.seconds[n]);
-  // A kink is curvature too: the result is not linear, even if both of its pieces are.
-  TERRACE_UNROLL
-  for (int i = 0; i < N; ++i)
-    result.seconds[Jet<T, N>::pair(i, i)].present |= result.firsts[i].present;
-  return result;
+  const auto first = [&](int i) { return pick(a.firsts[i], b.firsts[i]); };
+  return Jet<T, N>::from(condition ? a.value : b.value, first, [&](int n, int i, int j) {
+    // A kink is curvature too: the result is not linear, even if both of its pieces are.
+    return pick(a.seconds[n], b.seconds[n]) + Sparse<T>{0, i == j && first(i).present};
+  });
 }
 
-#define TERRACE_JET_EXTREME(name, op)                                        \
-  template <class T, int N>                                                  \
-  KOKKOS_FORCEINLINE_FUNCTION Jet<T, N> name(Jet<T, N> a, Jet<T, N> b) {     \
-    return select(a op b, a, b);                                             \
-  }                                                                          \
-  template <class T, int N>                                                  \
-  KOKKOS_FORCEINLINE_FUNCTION Jet<T, N> name(const Jet<T, N>& a, double b) { \
-    return name(a, Jet<T, N>(b));                                            \
-  }                                                                          \
-  template <class T, int N>                                                  \
-  KOKKOS_FORCEINLINE_FUNCTION Jet<T, N> name(double a, const Jet<T, N>& b) { \
-    return name(b, Jet<T, N>(a));                                            \
+#define TERRACE_JET_EXTREME(name, op)                                  \
+  template <class T, int N>                                            \
+  TERRACE_FLAT_FUNCTION Jet<T, N> name(Jet<T, N> a, Jet<T, N> b) {     \
+    return select(a op b, a, b);                                       \
+  }                                                                    \
+  template <class T, int N>                                            \
+  TERRACE_FLAT_FUNCTION Jet<T, N> name(const Jet<T, N>& a, double b) { \
+    return name(a, Jet<T, N>(b));                                      \
+  }                                                                    \
+  template <class T, int N>                                            \
+  TERRACE_FLAT_FUNCTION Jet<T, N> name(double a, const Jet<T, N>& b) { \
+    return name(b, Jet<T, N>(a));                                      \
   }
 TERRACE_JET_EXTREME(max, >)
 TERRACE_JET_EXTREME(min, <)

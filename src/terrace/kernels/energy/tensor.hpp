@@ -2,7 +2,7 @@
 
 // The small vectors and matrices that densities compute with.
 
-#include <terrace/kernels/portability.hpp>
+#include <terrace/kernels/energy/unrolled.hpp>
 
 namespace terrace {
 
@@ -18,34 +18,35 @@ struct Vec {
 template <class T, int Rows, int Columns>
 using Mat = Vec<Vec<T, Columns>, Rows>;
 
+namespace detail {
+
+template <class Term, int... N>
+TERRACE_FLAT_FUNCTION auto sum_of(const Term& term, std::integer_sequence<int, N...>) {
+  return (... + term(N));
+}
+
+}  // namespace detail
+
 template <class A, class B, int N>
-KOKKOS_FORCEINLINE_FUNCTION auto dot(const Vec<A, N>& a, const Vec<B, N>& b) {
-  auto sum = a[0] * b[0];
-  TERRACE_UNROLL
-  for (int n = 1; n < N; ++n) sum += a[n] * b[n];
-  return sum;
+TERRACE_FLAT_FUNCTION auto dot(const Vec<A, N>& a, const Vec<B, N>& b) {
+  return detail::sum_of([&](int n) { return a[n] * b[n]; }, std::make_integer_sequence<int, N>());
 }
 
 /// The sum of the products of corresponding entries.
 template <class A, class B, int Rows, int Columns>
-KOKKOS_FORCEINLINE_FUNCTION auto dot(const Mat<A, Rows, Columns>& a,
-                                     const Mat<B, Rows, Columns>& b) {
-  auto sum = dot(a[0], b[0]);
-  TERRACE_UNROLL
-  for (int n = 1; n < Rows; ++n) sum += dot(a[n], b[n]);
-  return sum;
+TERRACE_FLAT_FUNCTION auto dot(const Mat<A, Rows, Columns>& a, const Mat<B, Rows, Columns>& b) {
+  return detail::sum_of([&](int n) { return dot(a[n], b[n]); },
+                        std::make_integer_sequence<int, Rows>());
 }
 
 template <class T, int N>
-KOKKOS_FORCEINLINE_FUNCTION T trace(const Mat<T, N, N>& a) {
-  T sum = a[0][0];
-  TERRACE_UNROLL
-  for (int n = 1; n < N; ++n) sum += a[n][n];
-  return sum;
+TERRACE_FLAT_FUNCTION T trace(const Mat<T, N, N>& a) {
+  return detail::sum_of([&](int n) -> const T& { return a[n][n]; },
+                        std::make_integer_sequence<int, N>());
 }
 
 template <class T, int N>
-KOKKOS_FORCEINLINE_FUNCTION T determinant(const Mat<T, N, N>& a) {
+TERRACE_FLAT_FUNCTION T determinant(const Mat<T, N, N>& a) {
   static_assert(N <= 3, "determinants go up to 3 x 3");
   if constexpr (N == 1) {
     return a[0][0];

@@ -14,8 +14,7 @@ struct NeoHookean {
   KOKKOS_INLINE_FUNCTION T operator()(Site /*x*/, const Vec<T, D>& u,
                                       const Mat<T, D, D>& grad) const {
     Mat<T, D, D> deformation = grad;
-    TERRACE_UNROLL
-    for (int i = 0; i < D; ++i) deformation[i][i] += 1;
+    unrolled<D>([&](int i) { deformation[i][i] += 1; });
     const T log_volume = log(determinant(deformation));
     return dot(grad, grad) / 2 + trace(grad) + log_volume * (lambda / 2 * log_volume - 1) +
            load * u[D - 1];
