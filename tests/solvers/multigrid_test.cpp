@@ -215,23 +215,18 @@ class WatchedHierarchy final : public LinearHierarchy {
   const Layout& layout(int level) const override { return levels_->layout(level); }
   std::string name(int level) const override { return levels_->name(level); }
   Traits traits() const override { return levels_->traits(); }
-  void apply(const Vector<double>& x, Vector<double>& y) const override { levels_->apply(x, y); }
-  double scaled_residual(int level, const Vector<double>& b, const Vector<double>& x, double factor,
+  double scaled_residual(const Vector<double>& b, const Vector<double>& x, double factor,
                          Vector<float>& r) const override {
-    return levels_->scaled_residual(level, b, x, factor, r);
+    return levels_->scaled_residual(b, x, factor, r);
   }
-  double scaled_residual(int level, const Vector<double>& b, const Vector<double>& x, double factor,
+  double scaled_residual(const Vector<double>& b, const Vector<double>& x, double factor,
                          Vector<double>& r) const override {
-    return levels_->scaled_residual(level, b, x, factor, r);
+    return levels_->scaled_residual(b, x, factor, r);
   }
-  void restrict_residual(int level, const Vector<double>& fine,
-                         Vector<double>& coarse) const override {
-    levels_->restrict_residual(level, fine, coarse);
+  double rounding_error(const Vector<double>& x) const override {
+    return levels_->rounding_error(x);
   }
-  void interpolate(int level, const Vector<double>& coarse, Vector<double>& fine,
-                   Update update) const override {
-    levels_->interpolate(level, coarse, fine, update);
-  }
+  const SolutionLevels* solution_levels() const override { return levels_->solution_levels(); }
   std::unique_ptr<CycleLevels<float>> float_levels(SmootherKind kind,
                                                    double weight) const override {
     return float_levels_->float_levels(kind, weight);

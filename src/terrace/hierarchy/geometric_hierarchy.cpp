@@ -1,11 +1,13 @@
 #include <cmath>
 #include <terrace/hierarchy/coarsening.hpp>
 #include <terrace/hierarchy/geometric_hierarchy.hpp>
+#include <terrace/hierarchy/stencil_hierarchy.hpp>
 #include <terrace/kernels/grid/galerkin.hpp>
 #include <terrace/kernels/grid/prolongation.hpp>
 #include <terrace/kernels/grid/restriction.hpp>
 #include <terrace/kernels/grid/smoother.hpp>
 #include <terrace/kernels/grid/stencil_apply.hpp>
+#include <terrace/kernels/grid/stencil_products.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 #include <utility>
 
@@ -32,6 +34,10 @@ class GeometricLevels final : public CycleLevels<T> {
   void smooth(int level, const Vector<T>& b, Vector<T>& x, int sweeps, SweepOrder order) override {
     smoothers_[level].smooth(b, x, sweeps, order);
   }
+  void smooth_from_zero(int level, const Vector<T>& b, Vector<T>& x, int sweeps) override {
+    fill(x, 0);
+    smoothers_[level].smooth(b, x, sweeps);
+  }
   void residual(int level, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) override {
     terrace::residual(smoothers_[level].stencil(), b, x, r);
   }
@@ -42,8 +48,11 @@ class GeometricLevels final : public CycleLevels<T> {
     terrace::prolong(transfers_[level], coarse, fine, update);
   }
   void solve_coarsest(const Vector<T>& b, Vector<T>& x) override {
-    fill(x, 0);
-    smoothers_.back().smooth(b, x, 1);
+    smooth_from_zero(static_cast<int>(transfers_.size()), b, x, 1);
+  }
+  Products products(int level, const Vector<T>& b, const Vector<T>& x,
+                    const Vector<T>& y) override {
+    return terrace::products(smoothers_[level].stencil(), b, x, y);
   }
 
  private:
@@ -52,10 +61,10 @@ class GeometricLevels final : public CycleLevels<T> {
   double scale_;
 };
 
-class GeometricHierarchy final : public LinearHierarchy {
+class GeometricHierarchy final : public StencilHierarchy, public SolutionLevels {
  public:
   explicit GeometricHierarchy(const Stencil<double>& finest)
-      : stencils_{finest}, bounds_(bounds(finest)) {
+      : StencilHierarchy(finest), stencils_{finest}, bounds_(bounds(finest)) {
     require(std::isfinite(bounds_.norm), "the stencil has a coefficient that is not finite");
     require(bounds_.smallest_diagonal > 0,
             "the stencil is not positive definite: its diagonal holds ", bounds_.smallest_diagonal);
@@ -65,7 +74,6 @@ class GeometricHierarchy final : public LinearHierarchy {
     }
   }
 
-  const Context& context() const override { return stencils_.front().context(); }
   int levels() const override { return static_cast<int>(stencils_.size()); }
   const Layout& layout(int level) const override { return stencils_[level].layout(); }
   std::string name(int level) const override { return stencils_[level].grid.shape(); }
@@ -74,19 +82,18 @@ class GeometricHierarchy final : public LinearHierarchy {
     constexpr double kFloatRange = 1e12;
     constexpr int kSweepsByDimension[] = {1, 3, 5};
     const Stencil<double>& finest = stencils_.front();
-    return {bounds_.norm, bounds_.norm < kFloatRange * bounds_.smallest_diagonal,
+    return {bounds_.norm < kFloatRange * bounds_.smallest_diagonal,
             varies(finest) || finest.shift < 0, kSweepsByDimension[finest.grid.dimension() - 1]};
   }
 
-  void apply(const Vector<double>& x, Vector<double>& y) const override {
-    terrace::apply(stencils_.front(), x, y);
-  }
-  double scaled_residual(int level, const Vector<double>& b, const Vector<double>& x, double factor,
-                         Vector<float>& r) const override {
+  const SolutionLevels* solution_levels() const override { return this; }
+
+  double level_residual(int level, const Vector<double>& b, const Vector<double>& x, double factor,
+                        Vector<float>& r) const override {
     return terrace::scaled_residual(stencils_[level], b, x, factor, r);
   }
-  double scaled_residual(int level, const Vector<double>& b, const Vector<double>& x, double factor,
-                         Vector<double>& r) const override {
+  double level_residual(int level, const Vector<double>& b, const Vector<double>& x, double factor,
+                        Vector<double>& r) const override {
     return terrace::scaled_residual(stencils_[level], b, x, factor, r);
   }
   void restrict_residual(int level, const Vector<double>& fine,

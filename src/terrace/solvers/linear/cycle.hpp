@@ -32,6 +32,11 @@ class Cycle {
 
   double scale() const { return levels_->scale(); }
 
+  /// With `input(0)` as b, and the operator times `scale()`.
+  Products products(const Vector<T>& x, const Vector<T>& y) {
+    return levels_->products(0, b_[0], x, y);
+  }
+
   /// Restricts `input(0)` into `input(1)`.
   void restrict_input() { levels_->restrict_residual(0, b_[0], b_[1]); }
 
@@ -44,10 +49,13 @@ class Cycle {
 
  private:
   void visit(int level, CycleKind kind, bool from_zero, Progress& progress);
+  void give_best_length(int level);
 
   std::unique_ptr<CycleLevels<T>> levels_;
   CycleShape shape_;
   std::vector<double> sweep_factor_;
+  std::vector<bool> visit_twice_;
+  bool measures_corrections_;
   std::vector<Vector<T>> b_, x_;
   std::vector<std::optional<Vector<T>>> residual_;
 };

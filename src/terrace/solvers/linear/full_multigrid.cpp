@@ -3,7 +3,8 @@
 
 namespace terrace {
 
-FullMultigrid::FullMultigrid(const LinearHierarchy& hierarchy) : hierarchy_(hierarchy) {
+FullMultigrid::FullMultigrid(const LinearHierarchy& hierarchy)
+    : hierarchy_(hierarchy), levels_(*hierarchy.solution_levels()) {
   for (int level = 1; level < hierarchy.levels(); ++level) {
     const Vector<double> b(hierarchy.context(), hierarchy.layout(level));
     coarse_levels_.push_back({b, zeros_like(b)});
@@ -13,15 +14,15 @@ FullMultigrid::FullMultigrid(const LinearHierarchy& hierarchy) : hierarchy_(hier
 template <class T>
 void FullMultigrid::start(const Vector<double>& b, double factor, Cycle<T>& cycle,
                           Vector<double>& x, Progress& progress) {
-  hierarchy_.restrict_residual(0, b, coarse_levels_.front().b);
-  hierarchy_.interpolate(0, solve(1, factor, cycle, progress), x, Update::overwrite);
+  levels_.restrict_residual(0, b, coarse_levels_.front().b);
+  levels_.interpolate(0, solve(1, factor, cycle, progress), x, Update::overwrite);
 }
 
 template <class T>
 void FullMultigrid::correct(double factor, Cycle<T>& cycle, Vector<double>& x, Progress& progress) {
   cycle.restrict_input();
   scale(1 / factor, cycle.input(1), coarse_levels_.front().b);
-  hierarchy_.interpolate(0, solve(1, factor, cycle, progress), x, Update::add);
+  levels_.interpolate(0, solve(1, factor, cycle, progress), x, Update::add);
 }
 
 template <class T>
@@ -32,13 +33,13 @@ const Vector<double>& FullMultigrid::solve(int level, double factor, Cycle<T>& c
   progress.visit_level(level, [&] {
     const Batch batch(hierarchy_.context());
     if (level + 1 < hierarchy_.levels()) {
-      hierarchy_.restrict_residual(level, here.b, coarse_levels_[level].b);
-      hierarchy_.interpolate(level, solve(level + 1, factor, cycle, progress), here.x,
-                             Update::overwrite);
+      levels_.restrict_residual(level, here.b, coarse_levels_[level].b);
+      levels_.interpolate(level, solve(level + 1, factor, cycle, progress), here.x,
+                          Update::overwrite);
     } else {
       fill(here.x, 0);
     }
-    hierarchy_.scaled_residual(level, here.b, here.x, factor, cycle.input(level));
+    levels_.level_residual(level, here.b, here.x, factor, cycle.input(level));
     add(cycle.scale() / factor, cycle.run(level, progress), 1.0, here.x, here.x);
     hierarchy_.context().flush();
   });

@@ -9,6 +9,7 @@ namespace terrace {
 /// grid.
 class FullMultigrid {
  public:
+  /// The hierarchy must have `solution_levels`.
   explicit FullMultigrid(const LinearHierarchy& hierarchy);
 
   /// x = the coarse levels' solution for b, which `factor` scales to about 1.
@@ -30,6 +31,7 @@ class FullMultigrid {
   const Vector<double>& solve(int level, double factor, Cycle<T>& cycle, Progress& progress);
 
   const LinearHierarchy& hierarchy_;
+  const SolutionLevels& levels_;
   std::vector<Level> coarse_levels_;
 };
 

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <terrace/hierarchy/aggregation_hierarchy.hpp>
 #include <terrace/hierarchy/geometric_hierarchy.hpp>
-#include <terrace/solvers/linear/conjugate_directions.hpp>
+#include <terrace/solvers/linear/cycle_directions.hpp>
 #include <terrace/solvers/linear/full_multigrid.hpp>
 #include <terrace/solvers/linear/multigrid.hpp>
 #include <utility>
@@ -13,6 +14,15 @@ bool uses_cg(const MultigridOptions& options, const LinearHierarchy::Traits& tra
   return options.krylov ? *options.krylov == Krylov::cg : traits.needs_krylov;
 }
 
+// Aggregation is the better choice wherever it applies, but it needs CG and has only the
+// multicolour smoothers.
+std::shared_ptr<const LinearHierarchy> best_hierarchy(const Stencil<double>& a,
+                                                      const MultigridOptions& options) {
+  const bool allowed = options.krylov != Krylov::none && aggregation_offers(options.smoother);
+  auto hierarchy = allowed ? aggregation_hierarchy(a) : nullptr;
+  return hierarchy ? hierarchy : geometric_hierarchy(a);
+}
+
 // Alone, cycles smooth only on the way up: the next cycle's way down then starts from a smooth
 // error, and each level takes one pass over memory. Under CG they are symmetric.
 CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::Traits& traits) {
@@ -21,7 +31,8 @@ CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::T
   const int pre = options.pre_sweeps.value_or(cg ? options.post_sweeps.value_or(half) : 0);
   const int post = options.post_sweeps.value_or(pre > 0 ? pre : traits.sweeps);
   require(pre + post > 0, "a cycle needs at least one sweep: raise pre-sweeps or post-sweeps");
-  return {options.cycle == CycleKind::fmg ? CycleKind::v : options.cycle, pre, post,
+  const CycleKind usual = traits.efforts.empty() ? CycleKind::v : CycleKind::w;
+  return {options.cycle == CycleKind::fmg ? usual : options.cycle, pre, post,
           cg && pre == post ? SweepOrder::backward : SweepOrder::forward,
           !options.pre_sweeps && !options.post_sweeps};
 }
@@ -40,7 +51,7 @@ class ScaledResidual {
     double expected = norm_;
     for (int attempt = 0; attempt < 5; ++attempt) {
       factor_ = factor_for(expected);
-      norm_ = std::sqrt(hierarchy_.scaled_residual(0, b_, x_, factor_, storage)) / factor_;
+      norm_ = std::sqrt(hierarchy_.scaled_residual(b_, x_, factor_, storage)) / factor_;
       const bool out_of_range = norm_ > 1e10 * expected || (norm_ > 0 && norm_ < 1e-10 * expected);
       if (!out_of_range) break;
       // The square overflows if the residual is over 1e154 times what was expected.
@@ -61,15 +72,23 @@ class ScaledResidual {
   double factor_;
 };
 
-// Counts iterations since the residual last fell below its best by a clear margin. The start does
-// not count: where coefficients jump, the first cycle lowers the error but raises the residual.
+// Counts iterations since the residual, or the energy norm of a step of CG, last fell below its
+// best by a clear margin. Where coefficients jump the residual can rise while the error falls, and
+// for the same reason the start does not count.
 class StallCounter {
  public:
-  int update(double norm) {
+  int update(double norm, double step_norm) {
     ++iterations_;
-    if (norm >= 0.9 * best_) return ++idle_;
-    best_ = norm;
-    return idle_ = 0;
+    ++idle_;
+    if (norm < 0.9 * best_) {
+      best_ = norm;
+      idle_ = 0;
+    }
+    if (step_norm > 0 && step_norm < 0.5 * best_step_) {
+      best_step_ = step_norm;
+      idle_ = 0;
+    }
+    return idle_;
   }
   double best() const { return best_; }
 
@@ -78,6 +97,7 @@ class StallCounter {
 
  private:
   double best_ = std::numeric_limits<double>::infinity();
+  double best_step_ = best_;
   int iterations_ = 0;
   int idle_ = 0;
 };
@@ -98,14 +118,14 @@ class Multigrid::Implementation {
         traits_(hierarchy_->traits()),
         shape_(cycle_shape(options, traits_)) {
     if (options.precision == CyclePrecision::mixed && traits_.fits_float) {
-      float_cycle_.emplace(*hierarchy_,
-                           hierarchy_->float_levels(options.smoother, options.weight.value_or(0)),
-                           shape_);
+      set_up(in_float_, hierarchy_->float_levels(options.smoother, options.weight.value_or(0)));
     } else {
-      double_cycle();
+      in_double();
     }
-    if (options.cycle == CycleKind::fmg && hierarchy_->levels() > 1) full_.emplace(*hierarchy_);
-    if (uses_cg(options, traits_)) directions_.emplace(context(), layout());
+    if (options.cycle == CycleKind::fmg && hierarchy_->levels() > 1 &&
+        hierarchy_->solution_levels() != nullptr) {
+      full_.emplace(*hierarchy_);
+    }
     for (int level = 0; level < hierarchy_->levels(); ++level) {
       levels_.push_back({hierarchy_->name(level), hierarchy_->layout(level).size()});
     }
@@ -125,10 +145,10 @@ class Multigrid::Implementation {
     if (b_norm == 0) fill(x, 0);
     if (b_norm == 0 || !std::isfinite(b_norm)) {
       progress.record(b_norm);
-    } else if (!float_cycle_) {
-      iterate(double_cycle(), b, x, b_norm, true, progress);
-    } else if (iterate(*float_cycle_, b, x, b_norm, true, progress) == Outcome::needs_double) {
-      iterate(double_cycle(), b, x, b_norm, false, progress);
+    } else if (!in_float_) {
+      iterate(in_double(), b, x, b_norm, true, progress);
+    } else if (iterate(*in_float_, b, x, b_norm, true, progress) == Outcome::needs_double) {
+      iterate(in_double(), b, x, b_norm, false, progress);
     }
     context().fence();
     return progress.finish(setup_seconds);
@@ -137,16 +157,30 @@ class Multigrid::Implementation {
  private:
   enum class Outcome { ended, needs_double };
 
-  Cycle<double>& double_cycle() {
-    if (double_cycle_) return *double_cycle_;
-    return double_cycle_.emplace(
-        *hierarchy_, hierarchy_->double_levels(options_.smoother, options_.weight.value_or(0)),
-        shape_);
+  // What the iteration keeps in the precision of its cycles.
+  template <class T>
+  struct Work {
+    Cycle<T> cycle;
+    std::optional<CycleDirections<T>> directions{};
+  };
+
+  template <class T>
+  void set_up(std::optional<Work<T>>& work, std::unique_ptr<CycleLevels<T>> levels) {
+    work = Work<T>{{*hierarchy_, std::move(levels), shape_}};
+    if (uses_cg(options_, traits_)) work->directions.emplace(context(), layout());
+  }
+
+  Work<double>& in_double() {
+    if (!in_double_) {
+      set_up(in_double_, hierarchy_->double_levels(options_.smoother, options_.weight.value_or(0)));
+    }
+    return *in_double_;
   }
 
   template <class T>
-  Outcome iterate(Cycle<T>& cycle, const Vector<double>& b, Vector<double>& x, double b_norm,
+  Outcome iterate(Work<T>& work, const Vector<double>& b, Vector<double>& x, double b_norm,
                   bool is_start, Progress& progress) {
+    Cycle<T>& cycle = work.cycle;
     ScaledResidual residual(*hierarchy_, b, x, b_norm);
     // From zero, full multigrid needs no residual but b itself.
     const bool starts_afresh = is_start && full_ && max_norm(x) == 0;
@@ -159,67 +193,62 @@ class Multigrid::Implementation {
                     : full_->correct(residual.factor(), cycle, x, progress);
       residual.update(cycle.input(0));
     }
-    if (directions_) directions_->restart();
+    if (work.directions) work.directions->restart();
 
     while (true) {
-      const bool positive = step(cycle, residual, x, progress);
+      const std::optional<double> step_norm = step(work, residual, x, progress);
       if (!progress.record(residual.norm())) {
         // The data and the start were finite, so the iteration itself has overflowed.
         if (!std::isfinite(residual.norm())) stop_diverged(progress);
         return Outcome::ended;
       }
-      const int idle = stall.update(residual.norm());
-      if (stall.has_settled() && residual.norm() <= rounding_error(x)) {
+      const int idle = stall.update(residual.norm(), step_norm.value_or(0));
+      if (stall.has_settled() && residual.norm() <= hierarchy_->rounding_error(x)) {
         progress.stop_at_rounding_limit();
         return Outcome::ended;
       }
-      if (idle >= 3 && std::is_same_v<T, float>) return Outcome::needs_double;
-      if (!positive || (idle >= 3 && residual.norm() > 1e10 * stall.best())) {
+      if ((!step_norm || idle >= 3) && std::is_same_v<T, float>) return Outcome::needs_double;
+      if (!step_norm || (idle >= 3 && residual.norm() > 1e10 * stall.best())) {
         stop_diverged(progress);
         return Outcome::ended;
       }
     }
   }
 
-  // One cycle, its update of x and the new residual. Returns false on negative curvature.
+  // One cycle, its update of x and the new residual. Returns the step's energy norm up to a fixed
+  // factor, 0 if that is not known, and nothing on negative curvature.
   template <class T>
-  bool step(Cycle<T>& cycle, ScaledResidual& residual, Vector<double>& x, Progress& progress) {
+  std::optional<double> step(Work<T>& work, ScaledResidual& residual, Vector<double>& x,
+                             Progress& progress) {
     const Batch batch(context());
-    const Vector<T>& correction = cycle.run(0, progress);
-    if (directions_) {
-      const auto length = directions_->advance(
-          cycle.input(0), correction,
-          [&](const Vector<double>& v, Vector<double>& product) { hierarchy_->apply(v, product); });
-      if (!length) return false;
-      add(*length / residual.factor(), directions_->direction(), 1.0, x, x);
+    const Vector<T>& correction = work.cycle.run(0, progress);
+    const double unit = work.cycle.scale() / residual.factor();
+    double step_norm = 0;
+    if (work.directions) {
+      const auto line = work.directions->advance(work.cycle, correction);
+      if (!line) return std::nullopt;
+      add(line->length * unit, work.directions->direction(), 1.0, x, x);
+      step_norm = line->energy_norm / residual.factor();
     } else {
-      add(cycle.scale() / residual.factor(), correction, 1.0, x, x);
+      add(unit, correction, 1.0, x, x);
     }
-    residual.update(cycle.recycle_result(0));
-    return true;
-  }
-
-  // The residual that rounding x to double can cause, underflow included.
-  double rounding_error(const Vector<double>& x) const {
-    using Limits = std::numeric_limits<double>;
-    const double least_norm = Limits::min() * std::sqrt(x.size());
-    return Limits::epsilon() * traits_.norm_bound * std::max(norm(x), least_norm);
+    residual.update(work.cycle.recycle_result(0));
+    return step_norm;
   }
 
   std::shared_ptr<const LinearHierarchy> hierarchy_;
   MultigridOptions options_;
   LinearHierarchy::Traits traits_;
   CycleShape shape_;
-  std::optional<Cycle<float>> float_cycle_;
-  std::optional<Cycle<double>> double_cycle_;
+  std::optional<Work<float>> in_float_;
+  std::optional<Work<double>> in_double_;
   std::optional<FullMultigrid> full_;
-  std::optional<ConjugateDirections> directions_;
   std::vector<LevelReport> levels_;
 };
 
 Multigrid::Multigrid(const Stencil<double>& a, const MultigridOptions& options) {
   const Stopwatch watch;
-  *this = Multigrid(geometric_hierarchy(a), options);
+  *this = Multigrid(best_hierarchy(a, options), options);
   setup_seconds_ = watch.seconds();
 }
 
