@@ -5,6 +5,7 @@
 #include <terrace/kernels/grid/stencil_apply.hpp>
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/vector_ops.hpp>
+#include <terrace/problems/callback_objective.hpp>
 #include <terrace/problems/derivative_check.hpp>
 #include <terrace/problems/energy.hpp>
 #include <terrace/problems/model_problems.hpp>

@@ -20,6 +20,7 @@ struct DirectionMeasures {
   double curvature = 0;                 ///< d·H d
   double squared_length = 0;            ///< d·d
   double gradient_curvature_bound = 0;  ///< at least |g·H g|
+  int extra_products = 0;  ///< that smoothing took, beyond one per sweep and one to measure
 };
 
 }  // namespace terrace

@@ -84,14 +84,10 @@ void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded,
   StallWatch watch(level.current(), options.hessian == HessianKind::exact ? 60 : 300);
   SlowCycleWatch slow_cycles;
   bool going = record();
-  Descent descent = options.coarse_start ? Descent::solve : Descent::improve;
-  while (going) {
+  for (bool first = true; going; first = false) {
+    const Descent descent = options.coarse_start && first ? Descent::solve : Descent::improve;
     const double norm_before = level.current().gradient_norm;
     const StepOutcome step = level.iterate(descent, progress.tolerance(), progress);
-    // At the edge of the domain a few points are stiff. Coarse steps ignore them, and Krylov
-    // smoothing repairs too little of that, so they would creep along the edge.
-    const bool at_edge = step.kind == Kind::outside_domain && options.hessian != HessianKind::exact;
-    descent = at_edge ? Descent::none : Descent::improve;
     if (!options.coarse_model &&
         slow_cycles.update(step, level.current().gradient_norm / norm_before)) {
       level.upgrade_coarse_models();

@@ -55,6 +55,7 @@ void RecursionLevel::reset(bool is_bounded, bool uses_max_norm) {
   state_.set_bounded(is_bounded || uses_max_norm);
   state_.uses_max_norm = uses_max_norm;
   precision_ = PrecisionRule(options_.precision);
+  proposer_.forget();
   smoothing_steps_left_ = 0;
   last_coarse_norm_.reset();
   coarse_is_in_step_ = false;

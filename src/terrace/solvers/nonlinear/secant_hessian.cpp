@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <terrace/kernels/entrywise.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 #include <terrace/solvers/nonlinear/secant_hessian.hpp>
 
@@ -26,6 +27,7 @@ void SecantHessian::move_to(const Vector<double>& x, const Vector<double>& gradi
 void SecantHessian::forget() {
   has_point_ = false;
   curvature_ = 0;
+  if (smoother_) smoother_->scaling().forget();
   if (memory_) memory_->clear();
 }
 
@@ -78,13 +80,20 @@ DirectionMeasures SecantHessian::measure(const Vector<double>& g, const Vector<d
 std::optional<DirectionMeasures> SecantHessian::smooth(const Vector<double>& g, Vector<double>& d,
                                                        int sweeps) const {
   if (!smoother_) smoother_.emplace(g.context(), g.layout());
-  if (!memory_ || memory_->empty()) return smoother_->smooth(*this, g, d, sweeps);
+  if (!memory_ || sweeps == 0) return smoother_->smooth(*this, g, d, sweeps);
+  const int probes = smoother_->scaling().update(*this);
+  // The rows have changed, so older steps describe another Hessian.
+  if (probes > 1) memory_->clear();
   copy(g, work_);
   memory_->first_loop(work_, &d);
-  smoother_->smooth(*this, work_, d, sweeps);
-  memory_->second_loop(d);
-  DirectionMeasures direction = measure(g, d);
-  direction.gradient_curvature_bound = curvature_ * dot(g, g);
+  DirectionMeasures direction = smoother_->sweep(*this, work_, d, sweeps);
+  if (!memory_->empty()) {
+    memory_->second_loop(d);
+    direction = measure(g, d);
+    direction.gradient_curvature_bound = weighted_square(smoother_->scaling().sizes(), g);
+    direction.extra_products = 1;
+  }
+  direction.extra_products += probes;
   return direction;
 }
 

@@ -103,15 +103,17 @@ DirectionMeasures StepProposer::smooth(const Hessian& hessian, Vector<double>& d
                                        long& products) {
   const Vector<double>& g = state_.gradient;
   const Room* room = state_.room();
-  products += sweeps + 1;
-  if (const auto direction = room != nullptr ? hessian.smooth_within(*room, g, d, sweeps)
-                                             : hessian.smooth(g, d, sweeps)) {
-    return *direction;
+  auto direction =
+      room != nullptr ? hessian.smooth_within(*room, g, d, sweeps) : hessian.smooth(g, d, sweeps);
+  if (!direction && room != nullptr) {
+    direction = projected().smooth(hessian, g, *room, d, sweeps);
+    ++products;
+  } else if (!direction) {
+    if (!krylov_smoother_) krylov_smoother_.emplace(g.context(), g.layout());
+    direction = krylov_smoother_->smooth(hessian, g, d, sweeps);
   }
-  ++products;
-  if (room != nullptr) return projected().smooth(hessian, g, *room, d, sweeps);
-  if (!krylov_smoother_) krylov_smoother_.emplace(g.context(), g.layout());
-  return krylov_smoother_->smooth(hessian, g, d, sweeps);
+  products += sweeps + 1 + direction->extra_products;
+  return *direction;
 }
 
 // The sum is damped by the length that the model finds best, not by a fixed factor.

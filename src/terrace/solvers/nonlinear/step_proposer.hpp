@@ -27,6 +27,11 @@ class StepProposer {
   StepProposer(LevelState& state, const MinimizeOptions& options)
       : state_(state), subproblem_rtol_(options.subproblem_rtol) {}
 
+  /// Drops what an earlier solve has learnt.
+  void forget() {
+    if (krylov_smoother_) krylov_smoother_->scaling().forget();
+  }
+
   /// These begin with a direction from the next level, or with zero.
   std::optional<Proposal> unsmoothed(double coarse_decrease);
   std::optional<Proposal> jump();

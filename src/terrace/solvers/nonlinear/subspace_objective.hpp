@@ -7,9 +7,17 @@ namespace terrace {
 /// y -> f(x + P y). Each evaluation is one of f, which must outlive this, as must the Transfer.
 class SubspaceObjective final : public Objective, Hessian {
  public:
+  /// Vectors of the whole space, which subspaces that take turns may share.
+  struct Workspace {
+    explicit Workspace(const Objective& whole)
+        : point(zeros_like(whole)), in(zeros_like(whole)), out(zeros_like(whole)) {}
+    Vector<double> point, in, out;
+  };
+
   /// With `assembles`, the Hessian comes from Transfer::coarsen; otherwise it is P^T H P as a
   /// product.
-  SubspaceObjective(Objective& whole, Transfer& transfer, const Layout& layout, bool assembles);
+  SubspaceObjective(Objective& whole, Transfer& transfer, const Layout& layout, bool assembles,
+                    const std::optional<Workspace>& shared = std::nullopt);
 
   /// x is shared, not copied.
   void centre_on(const Vector<double>& x) { centre_ = x; }
@@ -29,8 +37,8 @@ class SubspaceObjective final : public Objective, Hessian {
   Transfer& transfer_;
   Layout layout_;
   bool assembles_;
-  Vector<double> point_, centre_;
-  mutable Vector<double> whole_in_, whole_out_;
+  mutable Workspace work_;
+  Vector<double> centre_;
   const Hessian* whole_hessian_ = nullptr;
   std::unique_ptr<Hessian> assembled_;
 };
