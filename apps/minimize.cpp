@@ -36,10 +36,11 @@ double relative_error(const Vector<double>& u, Vector<double> exact) {
   return norm(exact) / exact_norm;
 }
 
-Footprint footprint(const MinimizeOptions& options, int components) {
+Footprint footprint(const MinimizeOptions& options, int components, int hessian_fields) {
   const double count = components;
-  return is_multilevel(options.method) ? Footprint{40 * count, 48 * count}
-                                       : Footprint{64 * count, 0};
+  const double hessian = 8.0 * hessian_fields;
+  return is_multilevel(options.method) ? Footprint{40 * count + hessian, 48 * count}
+                                       : Footprint{64 * count + hessian, 0};
 }
 
 ExitStatus run(const GridArguments& common, const MinimizeArguments& arguments,
@@ -67,14 +68,18 @@ ExitStatus minimize_model(const GridArguments& common, const MinimizeArguments& 
                           const ModelFactory& make, int usual_dimension) {
   const KokkosSession session;
   const ModelProblem problem = make(Context(), requested_points(common, usual_dimension));
-  require_feasible(common, problem.grid, footprint(arguments.options, problem.components));
+  // At least a block for each point and for its next neighbour along each axis.
+  const int hessian_fields =
+      (problem.grid.dimension() + 1) * problem.components * problem.components;
+  require_feasible(common, problem.grid,
+                   footprint(arguments.options, problem.components, hessian_fields));
   return run(common, arguments, problem);
 }
 
 ExitStatus minimize_semilinear(const GridArguments& common, const MinimizeArguments& arguments) {
   const KokkosSession session;
   const Grid grid(Context(), requested_points(common));
-  require_feasible(common, grid, footprint(arguments.options, 1));
+  require_feasible(common, grid, footprint(arguments.options, 1, 0));
   // The source is the problem's data, so it is made before the clock starts.
   const Vector<double> source = semilinear_source(grid);
   ModelProblem problem{
