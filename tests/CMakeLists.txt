@@ -45,6 +45,9 @@ if(TERRACE_BUILD_EXAMPLES)
   add_test(NAME example_own_energy COMMAND example_own_energy)
   set_tests_properties(example_own_energy PROPERTIES PASS_REGULAR_EXPRESSION
     "converged after [1-9] iterations; the largest u is 3\\.49")
+  add_test(NAME example_own_mesh COMMAND example_own_mesh)
+  set_tests_properties(example_own_mesh PROPERTIES PASS_REGULAR_EXPRESSION
+    "48769 unknowns: +[1-9] iterations, u\\(0\\) = (1\\.000|0\\.999)")
   add_test(NAME example_time_steps COMMAND example_time_steps)
   set_tests_properties(example_time_steps PROPERTIES PASS_REGULAR_EXPRESSION
     "the peak is 0\\.493; implicit Euler on the exact mode gives 0\\.493")

@@ -13,3 +13,4 @@
 #include <terrace/problems/semilinear.hpp>
 #include <terrace/solvers/linear/multigrid.hpp>
 #include <terrace/solvers/nonlinear/minimize.hpp>
+#include <terrace/solvers/nonlinear/subspace_correction.hpp>

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <terrace/hierarchy/transfer.hpp>
+#include <terrace/kernels/entrywise.hpp>
+#include <vector>
+
+namespace terrace {
+
+/// Puts the entries of a flat vector at chosen places in a larger one.
+class IndexTransfer final : public Transfer {
+ public:
+  /// On a grid, indices count in the order of `to_host`. Throws if one is out of range or repeated;
+  /// `name` begins the message.
+  IndexTransfer(const Context& context, const Layout& whole, std::vector<Index> indices,
+                const std::string& name);
+
+  void prolong(const Vector<double>& coarse, Vector<double>& fine) const override;
+  void restrict_gradient(const Vector<double>& fine, Vector<double>& coarse) const override {
+    gather(fine, offsets_, coarse);
+  }
+  void restrict_state(const Vector<double>& fine, Vector<double>& coarse) const override {
+    gather(fine, offsets_, coarse);
+  }
+  double norm() const override { return 1; }
+
+ private:
+  Offsets offsets_;
+};
+
+}  // namespace terrace
