@@ -31,7 +31,9 @@ class Hessian {
   }
 
   /// d = H^-1 g, for a quasi-Newton model that holds its inverse. One-level methods use it.
+  /// Unless `free` is null, only the entries at its ones take part.
   virtual std::optional<DirectionMeasures> solve(const Vector<double>& /*g*/,
+                                                 const Vector<double>* /*free*/,
                                                  Vector<double>& /*d*/) const {
     return std::nullopt;
   }

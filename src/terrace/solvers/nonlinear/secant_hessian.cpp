@@ -98,16 +98,23 @@ std::optional<DirectionMeasures> SecantHessian::smooth(const Vector<double>& g, 
 }
 
 std::optional<DirectionMeasures> SecantHessian::solve(const Vector<double>& g,
+                                                      const Vector<double>* free,
                                                       Vector<double>& d) const {
   if (!memory_) return std::nullopt;
+  const auto keep_free = [&] {
+    if (free != nullptr) multiply(*free, d, d);
+  };
+  copy(g, d);
+  keep_free();
   if (memory_->empty()) {
-    scale(1 / norm(g), g, d);
+    scale(1 / norm(d), d, d);
     return measure(g, d);
   }
-  copy(g, d);
   memory_->first_loop(d);
+  keep_free();
   scale(memory_->inverse_curvature(), d, d);
   memory_->second_loop(d);
+  keep_free();
   const auto [slope, square] = dots(g, d, d);
   return DirectionMeasures{slope, slope, square};
 }

@@ -21,7 +21,8 @@ class SecantHessian final : public Hessian {
   void apply(const Vector<double>& v, Vector<double>& product) const override;
   std::optional<DirectionMeasures> smooth(const Vector<double>& g, Vector<double>& d,
                                           int sweeps) const override;
-  std::optional<DirectionMeasures> solve(const Vector<double>& g, Vector<double>& d) const override;
+  std::optional<DirectionMeasures> solve(const Vector<double>& g, const Vector<double>* free,
+                                         Vector<double>& d) const override;
 
  private:
   void difference(const Vector<double>& v, double step, Vector<double>& change) const;

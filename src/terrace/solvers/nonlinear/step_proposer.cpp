@@ -92,11 +92,17 @@ std::optional<Proposal> StepProposer::along_gradient() {
 
 std::optional<Proposal> StepProposer::quasi_newton(const Hessian& hessian) {
   const FeasibleSet* bounds = state_.bounds();
-  if (bounds == nullptr) {
-    const auto direction = hessian.solve(state_.gradient, state_.trial);
-    return direction ? best_along(*direction) : std::nullopt;
-  }
-  return std::nullopt;
+  const auto direction = hessian.solve(
+      state_.gradient, bounds != nullptr ? &bounds->room.free : nullptr, state_.trial);
+  if (!direction) return std::nullopt;
+  if (bounds == nullptr) return best_along(*direction);
+  // The step is projected, and taken to be the minimizer along its new line.
+  const auto unbounded = best_step(*state_.control, in_own_norm(*direction), false);
+  if (!unbounded) return std::nullopt;
+  scale(unbounded->multiple, state_.trial, state_.trial);
+  DirectionMeasures confined = measure_confined();
+  confined.curvature = confined.slope;
+  return best_along(confined);
 }
 
 DirectionMeasures StepProposer::smooth(const Hessian& hessian, Vector<double>& d, int sweeps,

@@ -11,7 +11,6 @@ bool UnboundedWatch::update(const StepOutcome& step, RecursionLevel& level) {
     suspicious = step.decrease > std::max(0.9 * last_decrease_, 1e-6 * level.current().magnitude);
     if (last_decrease_ == INFINITY) first_decrease_ = step.decrease;
     last_decrease_ = step.decrease;
-    largest_gradient_ = std::max(largest_gradient_, level.current().gradient_norm);
   }
   if (!suspicious || ++suspicious_steps_ < next_test_) return true;
   next_test_ += 1 + suspicious_steps_ / 2;
@@ -32,18 +31,20 @@ void UnboundedWatch::conclude(RecursionLevel& level, Progress& progress) {
     progress.stop(Status::unbounded,
                   "the objective is unbounded below: along a ray from the last iterate it falls as "
                   "far as double precision reaches");
-  } else if (has_run_away(level.current())) {
+  } else if (has_run_away(level)) {
     progress.stop(progress.status() == Status::rounding_limit ? Status::stalled : progress.status(),
                   "the iterates ran far along a valley without nearing a minimum: the objective "
                   "may be unbounded below, as under a load that a singular problem cannot balance");
   }
 }
 
-// No ray stays in a valley, so this proves nothing. But a minimum would have brought the gradient
-// down from its peak.
-bool UnboundedWatch::has_run_away(const Evaluation& last) const {
-  return first_value_ - last.value > 1e8 * first_decrease_ &&
-         last.gradient_norm > 1e-6 * largest_gradient_;
+// No ray stays in a valley, so this proves nothing. But near a minimum the gradient would promise
+// little beside the fall so far.
+bool UnboundedWatch::has_run_away(const RecursionLevel& level) const {
+  const double fall = first_value_ - level.current().value;
+  const double unit =
+      first_value_ == 0 ? first_decrease_ : std::min(first_decrease_, std::abs(first_value_));
+  return fall > 1e8 * unit && level.current().gradient_norm * norm(level.x()) > 0.1 * fall;
 }
 
 // Strides grow geometrically, and more slowly once they overflow. A fall that dies away, as that of

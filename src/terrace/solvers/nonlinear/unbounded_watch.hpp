@@ -21,14 +21,13 @@ class UnboundedWatch {
  private:
   bool falls_for_ever(const RecursionLevel& level, const Vector<double>& direction);
 
-  bool has_run_away(const Evaluation& last) const;
+  bool has_run_away(const RecursionLevel& level) const;
 
   Objective& objective_;
   double first_value_;
   /// The iterate at the last test, and zero before the first.
   std::optional<Vector<double>> mark_;
   double first_decrease_ = INFINITY;
-  double largest_gradient_ = 0;
   double last_decrease_ = INFINITY;
   int suspicious_steps_ = 0;
   int next_test_ = 1;

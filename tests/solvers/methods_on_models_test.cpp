@@ -1,0 +1,83 @@
+// The methods beside the default one, on the model problems.
+
+#include <random>
+
+#include "support/host_problem.hpp"
+
+namespace terrace::test {
+namespace {
+
+struct Case {
+  const char* name;
+  ModelProblem problem;
+  double start_size;
+  bool is_convex;
+};
+
+std::vector<Case> cases(Index n) {
+  const Context context;
+  std::vector<Case> all;
+  all.push_back({"minimal surface", minimal_surface(context, {n, n}), 1, true});
+  all.push_back({"obstacle", obstacle(context, {n, n}), 1, true});
+  all.push_back({"p-Laplacian", p_laplacian(context, {n, n}), 1, true});
+  all.push_back({"Ginzburg-Landau", ginzburg_landau(context, {n, n}), 1, false});
+  all.push_back({"elasticity", elasticity(context, {4, 4, 4}), 0.03, false});
+  return all;
+}
+
+// Seed 0 starts from zero.
+Report solve(const Case& with, const MinimizeOptions& options, unsigned seed) {
+  const ModelProblem& problem = with.problem;
+  const auto energy = problem.energy();
+  Values start(energy->layout().size());
+  std::mt19937 generator(seed);
+  std::uniform_real_distribution<double> entry(-with.start_size, with.start_size);
+  for (double& value : start) value = seed == 0 ? 0 : entry(generator);
+  Vector<double> u = from_host(problem.grid, start, problem.components);
+  return minimize(*energy, u, problem.bounds ? problem.bounds() : Bounds(std::nullopt), options,
+                  {1e-8, 0, 3000});
+}
+
+std::vector<MinimizeOptions> variants() {
+  std::vector<MinimizeOptions> all;
+  for (const Method method : {Method::mgopt, Method::mlgd, Method::lbfgs, Method::psc, Method::ssc})
+    all.push_back({method});
+  for (const Method method : {Method::rmtr, Method::marc, Method::mgopt}) {
+    all.push_back({method});
+    all.back().hessian = HessianKind::lbfgs;
+  }
+  all.emplace_back().precision = EvaluationPrecision::variable;
+  return all;
+}
+
+TEST(MethodsOnModels, ReachTheDefaultMethodsMinimumFromRandomStarts) {
+  for (const Case& with : cases(11)) {
+    const double least = solve(with, {}, 0).history.back().objective.value_or(NAN);
+    for (const MinimizeOptions& options : variants()) {
+      for (unsigned seed = 0; seed < 3; ++seed) {
+        SCOPED_TRACE(join_text(with.name, " method ", static_cast<int>(options.method), " hessian ",
+                               options.hessian.has_value(), " seed ", seed));
+        const Report report = solve(with, options, seed);
+        EXPECT_TRUE(ended(report, Status::converged, 3000));
+        if (with.is_convex) {
+          EXPECT_NEAR(report.history.back().objective.value_or(NAN) / least, 1, 1e-7);
+        }
+      }
+    }
+  }
+}
+
+TEST(MethodsOnModels, LbfgsModelsNeedHardlyMoreIterationsOnAFinerGrid) {
+  MinimizeOptions options;
+  options.hessian = HessianKind::lbfgs;
+  const auto coarse = cases(31);
+  const auto fine = cases(95);
+  for (std::size_t n = 0; n < fine.size(); ++n) {
+    const Report report = solve(fine[n], options, 0);
+    EXPECT_TRUE(ended(report, Status::converged, 3 * solve(coarse[n], options, 0).iterations() / 2))
+        << fine[n].name;
+  }
+}
+
+}  // namespace
+}  // namespace terrace::test
