@@ -232,11 +232,12 @@ TEST(StencilMisuse, StoredCoefficientsMustBeComplete) {
   const Grid grid(Context(), {5, 4});
   const auto other = zeros_like(Grid(grid.context(), {5, 5}));
   const auto box = Stencil<double>::stored(grid, StencilShape::box);
-  std::vector<Stencil<double>> broken(4, box);
+  std::vector<Stencil<double>> broken(5, box);
   broken[0].shifts.reset();
   broken[1].shifts = other;
-  broken[2].links.pop_back();
+  broken[2].links = {box.links[0]};
   broken[3].links[1] = other;
+  broken[4].links.push_back(box.links[0]);
   auto d = zeros_like(grid);
   for (const auto& a : broken) EXPECT_THROW(diagonal(a, d), Error);
 

@@ -24,7 +24,7 @@ class CoherenceProbe {
     fine_.value_and_gradient(x, work);
     model_.transfer().restrict_gradient(work, restricted);
     PrecisionRule precision(EvaluationPrecision::only_double);
-    anchor_value = model_.anchor(x, restricted, norm(restricted), precision).value;
+    anchor_value = model_.anchor(kind, x, nullptr, restricted, norm(restricted), precision).value;
     model_.transfer().restrict_state(from_host(grid_, energy_.a.random(-1, 2, 2)), s_);
     model_.transfer().prolong(s_, work);
     prolonged_s_ = to_host(grid_, work);
