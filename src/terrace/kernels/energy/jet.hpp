@@ -152,7 +152,7 @@ TERRACE_FLAT_FUNCTION Jet<T, N> pow(const Jet<T, N>& x, double exponent) {
   const T quotient = lowered / v;
   const T f = at_zero ? (p > 0 ? T(0) : (p == 0 ? T(1) : lowered)) : lowered * v;
   const T twice_lowered = at_zero ? T(p == 2) : quotient;
-  return x.chain(f, p * lowered, p * (p - 1) * twice_lowered);
+  return x.chain(f, p == 0 ? T(0) : p * lowered, p * (p - 1) * twice_lowered);
 }
 
 template <class T, int N>
