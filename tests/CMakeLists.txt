@@ -20,6 +20,7 @@ function(terrace_add_tests target)
 endfunction()
 
 terrace_add_tests(terrace_kernel_tests THREADS 1 2 5 FOLDERS kernels)
+terrace_add_tests(terrace_energy_tests THREADS 1 2 5 FOLDERS energy kernels/support)
 terrace_add_tests(terrace_solver_tests THREADS 1 2 5 FOLDERS hierarchy solvers problems)
 target_sources(terrace_solver_tests PRIVATE support/host_problem.cpp)
 

@@ -1,0 +1,236 @@
+#include <energy/support/solves.hpp>
+#include <terrace/kernels/vector_ops.hpp>
+
+namespace terrace::test {
+namespace {
+
+using testing::HasSubstr;
+
+// u and k are smooth, with period one along each axis, and have no symmetry about the faces.
+struct Manufactured {
+  int dimension;
+
+  double u(Position p) const { return wave(p, 0.4) + 0.5; }
+  double k(Position p) const { return 2 + wave(p, 1.9); }
+
+  double flux(Position p, int axis) const {
+    return k(p) * derivative([&](Position q) { return u(q); }, p, axis);
+  }
+  double source(Position p) const {
+    double sum = 0;
+    for (int axis = 0; axis < dimension; ++axis) {
+      sum -= derivative([&](Position q) { return flux(q, axis); }, p, axis);
+    }
+    return sum;
+  }
+
+  Boundary boundary(const Faces& faces) const {
+    return boundary_of(faces, [self = *this](Condition condition, int axis, int side) {
+      const auto stiffness = [](Position p) { return 2 + std::sin(2 * math::kPi * (p.x + p.y)); };
+      const auto values = [=](Position p) {
+        if (condition == Condition::dirichlet) return self.u(p);
+        const double held = condition == Condition::robin ? stiffness(p) * self.u(p) : 0;
+        return (2 * side - 1) * self.flux(p, axis) + held;
+      };
+      return Face{condition, values, stiffness};
+    });
+  }
+
+  double wave(Position p, double phase) const {
+    return std::sin(2 * math::kPi * p.x + phase) * std::sin(2 * math::kPi * p.y + 2 * phase) *
+           std::sin(2 * math::kPi * p.z + 2.5 * phase);
+  }
+
+  template <class Function>
+  static double derivative(const Function& function, Position p, int axis) {
+    const auto at = [&](double step) {
+      return function(Position{p.x + (axis == 0 ? step : 0), p.y + (axis == 1 ? step : 0),
+                               p.z + (axis == 2 ? step : 0)});
+    };
+    return (at(1e-4) - at(-1e-4)) / 2e-4;
+  }
+};
+
+bool is_singular(const Faces& faces) { return faces.find_first_of("DR") == Faces::npos; }
+
+// The root mean square.
+double manufactured_error(const Faces& faces, const Shape& shape) {
+  const Manufactured exact{static_cast<int>(shape.size())};
+  const Grid grid(Context(), shape, {}, exact.boundary(faces));
+  const Mesh mesh(grid);
+  Conduction problem(grid, mesh.tabulate([&](Position p) { return exact.k(p); }),
+                     mesh.tabulate([&](Position p) { return exact.source(p); }));
+  auto u = zeros_like(grid);
+  EXPECT_TRUE(converged(minimize(problem.energy, u), 15));
+  Values error = combination(1, read_clean(grid, u), -1,
+                             mesh.tabulate([&](Position p) { return exact.u(p); }));
+  const double mean = is_singular(faces) ? mean_of(error) : 0;
+  for (double& entry : error) entry -= mean;
+  return length_of(error) / std::sqrt(error.size());
+}
+
+TEST(Faces, ManufacturedSolutionsAreMetAtSecondOrder) {
+  std::vector<Faces> list = face_pairs();
+  list.insert(list.end(), {"DD DD", "NN NN", "RR RR", "PP PP", "DN RD", "PP ND", "NR PP", "NN PP",
+                           "DN RR PP", "NN NN NN", "PP DR ND"});
+  for (const Faces& faces : list) {
+    SCOPED_TRACE(faces);
+    const std::size_t dimension = (faces.size() + 1) / 3;
+    const Shape coarse = dimension == 3 ? Shape{15, 19, 17} : Shape{45, 38, 0};
+    Shape shapes[2];
+    for (std::size_t axis = 0; axis < dimension; ++axis) {
+      // Twice the cells, whose number is that of the points plus this.
+      const Faces pair = faces.substr(3 * axis, 2);
+      const Index extra = pair == "PP" ? 0 : std::count(pair.begin(), pair.end(), 'D') - 1;
+      shapes[0].push_back(coarse[axis]);
+      shapes[1].push_back(2 * coarse[axis] + extra);
+    }
+    EXPECT_GT(manufactured_error(faces, shapes[0]) / manufactured_error(faces, shapes[1]), 3.7);
+  }
+}
+
+// A random source whose integral is zero.
+Values balanced_source(const Grid& grid, Random& random) {
+  const Values zeros(grid.size());
+  const Values weights =
+      integrate(Mesh(grid), conduction(grid.dimension()), {zeros, Values(grid.size(), -1)}, zeros)
+          .gradient;
+  Values f = random.values(grid.size());
+  const double mean = inner_product(f, weights) / inner_product(Values(f.size(), 1), weights);
+  for (double& entry : f) entry -= mean;
+  return f;
+}
+
+TEST(Faces, IterationsDoNotDependOnTheSize) {
+  const std::vector<Shape> shapes{{2},       {3},          {97},        {1025},      {4099},
+                                  {2, 2},    {17, 17},     {31, 37},    {66, 50},    {129, 129},
+                                  {131, 2},  {3, 257},     {101, 1},    {127, 139},  {9, 9, 9},
+                                  {3, 3, 3}, {17, 19, 23}, {33, 2, 35}, {1, 29, 22}, {3, 67, 5}};
+  Random random;
+  for (const Shape& shape : shapes) {
+    for (const Faces faces : {"NN NN NN", "RR RR RR", "PP PP PP", "PP ND RN", "NN PP DN"}) {
+      const Grid grid(Context(), shape, {}, homogeneous(faces));
+      SCOPED_TRACE(faces + " on " + grid.shape());
+      Conduction problem(grid, Values(grid.size(), 1), balanced_source(grid, random));
+      auto u = zeros_like(grid);
+      EXPECT_TRUE(converged(minimize(problem.energy, u), 12));
+      EXPECT_LE(length_of(problem.gradient(read_clean(grid, u))),
+                1.1e-8 * length_of(problem.gradient(Values(grid.size()))));
+    }
+  }
+}
+
+TEST(Faces, EveryAwkwardGridIsSolved) {
+  Random random;
+  for (int dimension = 1; dimension <= 3; ++dimension) {
+    for_each_faced_grid(dimension, [&](const Grid& grid) {
+      // The faces' fluxes do not balance, so something must hold u.
+      bool is_held = false;
+      for (int face = 0; face < 6; ++face) {
+        const Condition condition = grid.face(face / 2, face % 2).condition;
+        is_held |= grid.uses(face / 2) &&
+                   (condition == Condition::dirichlet || condition == Condition::robin);
+      }
+      if (!is_held) return;
+      Conduction problem(grid, random.values(grid.size(), 0.5, 2), random.values(grid.size()));
+      const Values start = random.values(grid.size());
+      auto u = from_host(grid, start);
+      EXPECT_TRUE(converged(minimize(problem.energy, u), 20));
+      EXPECT_LE(length_of(problem.gradient(read_clean(grid, u))),
+                1.1e-8 * length_of(problem.gradient(start)));
+    });
+  }
+}
+
+TEST(SingularProblem, EveryMethodKeepsTheMeanOfTheStart) {
+  Random random;
+  for (const Faces faces : {"NN NN", "PP NN"}) {
+    const Grid grid(Context(), {13, 10}, {}, homogeneous(faces));
+    Conduction problem(grid, random.values(grid.size(), 1, 2), balanced_source(grid, random));
+    const Values start = random.values(grid.size(), 2, 4);
+    for (const std::string& variant : solver_variants()) {
+      SCOPED_TRACE(faces + ", " + variant);
+      auto u = from_host(grid, start);
+      EXPECT_TRUE(converged(minimize(problem.energy, u, options_of(variant))));
+      EXPECT_NEAR(mean_of(to_host(grid, u)), mean_of(start), 1e-9);
+      EXPECT_LE(length_of(problem.gradient(to_host(grid, u))),
+                1.1e-8 * length_of(problem.gradient(start)));
+    }
+  }
+}
+
+TEST(SingularProblem, SourcesMustBalanceTheFluxes) {
+  double outflow = 0.25;
+  const Grid grid(Context(), {21, 17}, {}, neumann([&](Position) { return -outflow; }));
+  Conduction problem(grid, Values(grid.size(), 1), Values(grid.size(), 1));
+  Minimizer minimizer(problem.energy);
+  const auto solve = [&] {
+    auto u = zeros_like(grid);
+    EXPECT_TRUE(converged(minimizer.minimize(u), 10));
+  };
+  solve();
+  outflow = 0.125;
+  EXPECT_THAT(error_of(solve), AllOf(HasSubstr("incompatible"), HasSubstr("sum to 0.5")));
+  fill(problem.fields[1], 0.5);
+  solve();
+}
+
+TEST(SingularProblem, ABoundHoldsItInPlace) {
+  const Grid grid(Context(), {21, 17}, {}, neumann());
+  Conduction problem(grid, Values(grid.size(), 1), Values(grid.size(), -1));
+  auto u = from_host(grid, Values(grid.size(), 5));
+  EXPECT_TRUE(converged(minimize(problem.energy, u, Bounds(from_host(grid, Values(357, 2))))));
+  EXPECT_TRUE(are_close(to_host(grid, u), Values(grid.size(), 2), 1e-7));
+}
+
+// The first component is held by a spring, and the second by nothing.
+struct HalfHeld {
+  static constexpr int dimension = 2;
+  static constexpr int components = 2;
+  static constexpr int coefficients = 2;
+
+  template <class T>
+  KOKKOS_INLINE_FUNCTION T operator()(Site x, const Vec<T, 2>& u, const Mat<T, 2, 2>& grad) const {
+    return dot(grad, grad) / 2.0 + 0.3 * grad[0][0] * grad[1][1] +
+           u[0] * (u[0] + grad[1][0] / 2.0 - x.coefficient(0)) - x.coefficient(1) * u[1];
+  }
+};
+
+TEST(SingularProblem, OneComponentOfTwoMayFloat) {
+  Random random;
+  const Grid grid(Context(), {19, 24}, {}, homogeneous("NN PP"));
+  const HostedDensity density = hosted(HalfHeld{});
+  const std::array<Values, 2> sources{random.values(grid.size(), 1, 2),
+                                      balanced_source(grid, random)};
+  std::vector fields{from_host(grid, sources[0]), from_host(grid, sources[1])};
+  Energy energy(grid, density.compiled, fields);
+  const Values start = random.values(2 * grid.size(), 2, 4);
+  auto u = from_host(grid, start, 2);
+  const double mean = mean_of(to_host(grid, u.component(1)));
+  EXPECT_TRUE(converged(minimize(energy, u), 15));
+  EXPECT_NEAR(mean_of(to_host(grid, u.component(1))), mean, 1e-9);
+  EXPECT_LE(length_of(integrate(Mesh(grid), density, sources, read_clean(grid, u)).gradient),
+            1.1e-8 * length_of(integrate(Mesh(grid), density, sources, start).gradient));
+
+  fill(fields[1], 1);
+  EXPECT_THAT(error_of([&] { minimize(energy, u); }), HasSubstr("nothing holds component 1"));
+}
+
+TEST(Energy, OneThatFallsWithoutLimitEndsWithAStatus) {
+  for (const char* variant : {"method=rmtr", "method=marc", "method=mgopt", "norm=max"}) {
+    // A Robin face of negative stiffness gives way.
+    const Grid grid(Context(), {15, 12}, {}, robin(-1, 1));
+    Conduction problem(grid, Values(grid.size(), 1), Values(grid.size(), 1));
+    auto u = zeros_like(grid);
+    EXPECT_STREQ(to_string(minimize(problem.energy, u, options_of(variant)).status), "unbounded")
+        << variant;
+  }
+  const Grid grid(Context(), {15, 12}, {}, neumann());
+  Conduction problem(grid, Values(grid.size(), 1), Values(grid.size(), 1));
+  auto u = zeros_like(grid);
+  EXPECT_STREQ(to_string(minimize(problem.energy, u, Bounds(zeros_like(grid))).status),
+               "unbounded");
+}
+
+}  // namespace
+}  // namespace terrace::test
