@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <fstream>
 #include <system_error>
 
 namespace terrace::bench {
@@ -15,6 +16,9 @@ ProcessResult run_process(std::vector<std::string> words) {
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
+
+  // A child's peak memory starts from its parent's, which this resets.
+  std::ofstream("/proc/self/clear_refs") << "5";
 
   std::array<int, 2> ends{};
   if (pipe(ends.data()) != 0) throw std::system_error(errno, std::generic_category(), "pipe");

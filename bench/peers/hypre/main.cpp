@@ -52,7 +52,7 @@ std::vector<Setting> diffusion_settings(Box const& box,
   return {
       pfmg("pfmg-cg-v11", true, Method::cg_red_black, 1, true, false),
       pfmg("pfmg-cg-v22", true, Method::cg_red_black, 2, true, false),
-      pfmg("pfmg-cg-v11-no-skip", false, Method::cg_red_black, 1, false, false),
+      pfmg("pfmg-cg-v11-no-skip", true, Method::cg_red_black, 1, false, false),
       pfmg("pfmg-v11", false, Method::red_black, 1, true, false),
       pfmg("pfmg-cg-jacobi-v11", false, Method::cg_jacobi, 1, true, false),
       pfmg("pfmg-cg-galerkin-v11", true, Method::cg_jacobi, 1, true, true),
