@@ -67,7 +67,7 @@ Mesh refined(const Mesh& coarse) {
 
 template <class T>
 Kokkos::View<T*> on_device(const std::vector<T>& values) {
-  const Kokkos::View<T*> view("mesh", values.size());
+  Kokkos::View<T*> view("mesh", values.size());
   Kokkos::deep_copy(view, Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), values.size()));
   return view;
 }

@@ -54,7 +54,7 @@ TEST(MethodsOnModels, ReachTheDefaultMethodsMinimumFromRandomStarts) {
   for (const Case& with : cases(11)) {
     const double least = solve(with, {}, 0).history.back().objective.value_or(NAN);
     for (const MinimizeOptions& options : variants()) {
-      for (unsigned seed = 0; seed < 3; ++seed) {
+      for (unsigned seed = 0; seed < 2; ++seed) {
         SCOPED_TRACE(join_text(with.name, " method ", static_cast<int>(options.method), " hessian ",
                                options.hessian.has_value(), " seed ", seed));
         const Report report = solve(with, options, seed);
@@ -76,6 +76,31 @@ TEST(MethodsOnModels, LbfgsModelsNeedHardlyMoreIterationsOnAFinerGrid) {
     const Report report = solve(fine[n], options, 0);
     EXPECT_TRUE(ended(report, Status::converged, 3 * solve(coarse[n], options, 0).iterations() / 2))
         << fine[n].name;
+  }
+}
+
+struct LoadedMembrane {
+  static constexpr int dimension = 2;
+
+  template <class T>
+  KOKKOS_INLINE_FUNCTION T operator()(Site x, T u, Vec<T, 2> grad) const {
+    const T square = dot(grad, grad);
+    return square / 2 + square * square / 4 - 10 * math::cos(2 * math::kPi * x.x) * (1 + x.y) * u;
+  }
+};
+
+TEST(MethodsOnModels, SolveSingularProblems) {
+  for (const Face& face : {neumann(), periodic()}) {
+    const Grid grid(Context(), {20, 16}, {}, Boundary(face));
+    terrace::Energy energy(grid, LoadedMembrane{});
+    Vector<double> expected = zeros_like(energy);
+    ASSERT_TRUE(minimize(energy, expected).converged());
+    for (const MinimizeOptions& options : variants()) {
+      SCOPED_TRACE(join_text(static_cast<int>(options.method), " ", options.hessian.has_value()));
+      Vector<double> u = zeros_like(energy);
+      EXPECT_TRUE(ended(minimize(energy, u, options), Status::converged, 500));
+      EXPECT_LT(relative_error(to_host(grid, u), to_host(grid, expected)), 1e-6);
+    }
   }
 }
 

@@ -18,7 +18,7 @@ std::vector<Index> range(Index first, Index end) {
 std::vector<Subspace> points(Index size, bool coloured) {
   std::vector<Subspace> subspaces;
   for (Index p = 0; p < size; ++p) {
-    subspaces.push_back({range(p, p + 1), coloured ? std::optional<int>(p % 2) : std::nullopt});
+    subspaces.emplace_back(range(p, p + 1), coloured ? std::optional<int>(p % 2) : std::nullopt);
   }
   return subspaces;
 }
@@ -81,8 +81,8 @@ TEST(SubspaceCorrection, ContractsAtTheClassicalRates) {
 std::vector<Subspace> two_level_schwarz(Index size) {
   std::vector<Subspace> subspaces;
   for (Index first = 0; first < size; first += 8) {
-    subspaces.push_back(
-        {range(std::max<Index>(first - 2, 0), std::min(first + 10, size)), first / 8 % 2});
+    subspaces.emplace_back(range(std::max<Index>(first - 2, 0), std::min(first + 10, size)),
+                           first / 8 % 2);
   }
   const auto hat = [](std::size_t p, std::size_t j) {
     return std::max(0.0, 1 - std::abs(double(p + 1) / 8 - double(j + 1)));
@@ -97,8 +97,8 @@ std::vector<Subspace> two_level_schwarz(Index size) {
       return out;
     });
   };
-  subspaces.push_back(
-      {TransferCallbacks{size, size / 8, times_hats(size, false), times_hats(size / 8, true)}});
+  subspaces.emplace_back(
+      TransferCallbacks{size, size / 8, times_hats(size, false), times_hats(size / 8, true)});
   return subspaces;
 }
 

@@ -93,7 +93,8 @@ class LineSearch final : public StepControl {
   bool has_limit() const override { return reach_ < kInfinity; }
   void limit_to(const LineModel& /*line*/, double length) override { reach_ = length; }
   double allowed_length(double shift) const override {
-    return shift > 0 && shift < kInfinity ? reach_ : kInfinity;
+    if (shift > 0 && shift < kInfinity) return reach_;
+    return kInfinity;
   }
 
   double best_length(const LineModel& line) const override {
