@@ -92,7 +92,9 @@ void EnergyAssembly::for_each_sum(Vector<double>& gradient, const Visit& visit) 
 bool EnergyAssembly::grow_to_fit(const CornerSums& sums) {
   const bool lacks_diagonals = sums[kNeedsDiagonals] > 0 && hessian_.shape() == StencilShape::star;
   const bool lacks_derivatives = sums[kNeedsFluxDerivatives] > 0 && flux_derivatives_.empty();
-  if (lacks_diagonals) hessian_.widen(StencilShape::simplex);
+  const bool has_both_diagonals = grid().dimension() == 2 && corners_in_use(grid()).size() == 4;
+  if (lacks_diagonals)
+    hessian_.widen(has_both_diagonals ? StencilShape::box : StencilShape::simplex);
   while (lacks_derivatives && flux_derivatives_.size() < fluxes_.size()) {
     flux_derivatives_.push_back(zeros_like(grid(), density_.components * density_.components));
   }
@@ -104,7 +106,7 @@ AssemblyResult EnergyAssembly::evaluate(const Vector<double>& u, const Vector<do
                                         const std::vector<double>& excess, bool in_float,
                                         Vector<double>& gradient) {
   const int components = density_.components;
-  const std::vector<int> corners = corners_in_use(grid().dimension());
+  const std::vector<int> corners = corners_in_use(grid());
   std::vector<CornerSums> corner_sums(corners.size());
   std::vector<Sums<kGatherSums>> gathered(components);
   const Batch batch(u.context());

@@ -38,10 +38,20 @@ BlockTarget link_target(BlockStencil& hessian, const Offset& row, const Offset& 
 
 }  // namespace
 
-std::vector<int> corners_in_use(int dimension) {
-  if (dimension == 3) return {0b000, 0b011, 0b101, 0b110};
+std::vector<int> corners_in_use(const Grid& grid) {
+  bool has_free_corner = true;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.wraps(axis) || (grid.is_fixed(axis, 0) && grid.is_fixed(axis, 1))) {
+      has_free_corner = false;
+    }
+  }
   // One end alone would make an interval's rule first order.
-  return {0, dimension == 2 ? 0b11 : 0b1};
+  const bool uses_all = has_free_corner || grid.dimension() == 1;
+  std::vector<int> corners;
+  for (int corner = 0; corner < 1 << grid.dimension(); ++corner) {
+    if (uses_all || ((corner ^ corner >> 1 ^ corner >> 2) & 1) == 0) corners.push_back(corner);
+  }
+  return corners;
 }
 
 Sites cell_sites(const Grid& grid) { return sites_from_first_node(grid, 1, 0); }
@@ -66,7 +76,7 @@ CornerFrame corner_frame(const Grid& grid, int corner, const CornerFields& field
                     fields.u.data() + to_corner,
                     fields.coefficients.data() + to_corner,
                     fast,
-                    1.0 / static_cast<double>(corners_in_use(grid.dimension()).size())};
+                    1.0 / static_cast<double>(corners_in_use(grid).size())};
   Offset neighbours[3] = {};
   bool is_flat[3] = {};
   for (int axis = 0; axis < 3; ++axis) {

@@ -18,8 +18,9 @@ struct CornerFields {
 };
 
 /// A corner has a bit for each of the caller's axes, set for the cell's high side. The even ones
-/// use each edge of a cell once: in two dimensions they are linear elements on two triangles.
-std::vector<int> corners_in_use(int dimension);
+/// use each edge of a cell once: in two dimensions they are linear elements on two triangles. They
+/// would miss half the box's own corners, so all are used if one of those is an unknown.
+std::vector<int> corners_in_use(const Grid& grid);
 
 CornerFrame corner_frame(const Grid& grid, int corner, const CornerFields& fields);
 

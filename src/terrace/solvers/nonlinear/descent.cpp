@@ -11,7 +11,6 @@ namespace {
 
 using Kind = StepOutcome::Kind;
 
-constexpr int kMaxRejectionsPerVisit = 8;
 // If every retry went down again, the visits would multiply by that limit from level to level.
 constexpr int kMaxRejectionsToDescend = 1;
 
@@ -80,7 +79,7 @@ std::optional<double> RecursionLevel::descend(bool solve, double tolerance, Prog
       coarse.settle(coarse.current);
     }
     coarse.control->inherit(*state_.control, state_.uses_max_norm ? 1 : transfer.norm());
-    decrease = coarse_->visit(solve, share * tolerance, progress);
+    decrease = coarse_->visit(coarse_->effort(solve), share * tolerance, progress);
     add(1.0, coarse_model_->origin(), -1.0, *coarse.x, coarse.trial);
   });
   // A subspace model has evaluated this level elsewhere.
@@ -153,7 +152,8 @@ std::optional<Proposal> RecursionLevel::solve_whole_problem(double tolerance, Pr
     // A start that is better than the next level's discretization error has nothing to gain.
     if (!is_finite(coarse.current) || seen_here < 0.05 * coarse.current.gradient_norm) return;
     coarse.control = make_step_control(options_);
-    has_solution = coarse_->visit(true, options_.recursion_threshold * tolerance, progress) > 0;
+    has_solution = coarse_->visit(coarse_->whole_problem_effort(),
+                                  options_.recursion_threshold * tolerance, progress) > 0;
   });
   if (!has_solution) return std::nullopt;
   transfer.interpolate_state(*coarse.x, state_.trial);
@@ -161,35 +161,45 @@ std::optional<Proposal> RecursionLevel::solve_whole_problem(double tolerance, Pr
   return proposer_.jump();
 }
 
-// A visit takes a fixed number of steps. To solve, it starts from the solution below and goes on
-// until the gradient is well under what that start left, which is the discretization error.
-double RecursionLevel::visit(bool solve, double tolerance, Progress& progress) {
-  constexpr int kMaxStepsToSolve = 5;
-  constexpr int kMaxStepsToSolveCoarsest = 30;
-  constexpr double kReductionToSolve = 0.1;
+RecursionLevel::Effort RecursionLevel::effort(bool solve) const {
+  if (!solve) return {false, options_.schedule == Schedule::free ? 2 : 1, 8, 0};
+  return coarse_ ? Effort{true, 5, 8, 0.1} : Effort{true, 30, 8, 1e-3};
+}
+
+// Small levels cost little, so the hard part of a nonlinear problem is best done there.
+RecursionLevel::Effort RecursionLevel::whole_problem_effort() const {
+  const int steps = coarse_ ? 3 << std::min(depth_, 4) : 48;
+  return {true, steps, steps + 8, depth_ <= 2 && coarse_ ? 0.1 : 0.01};
+}
+
+// To solve, a visit starts from the solution below and goes on until the gradient is well under
+// what that start left, which is the discretization error.
+double RecursionLevel::visit(const Effort& effort, double tolerance, Progress& progress) {
+  const bool solve = effort.solves;
   const Evaluation& current = state_.current;
   state_.first_gradient_norm = current.gradient_norm;
   smoothing_steps_left_ = 0;
+  proposer_.forget_step();
   last_coarse_norm_.reset();
-  int steps_left = options_.schedule == Schedule::free ? 2 : 1;
-  if (solve) steps_left = coarse_ ? kMaxStepsToSolve : kMaxStepsToSolveCoarsest;
-  steps_left *= 1 + smoothing_steps();
+  int steps_left = effort.steps * (1 + smoothing_steps());
   int rejections = 0;
-  double target = solve && !coarse_ ? std::max(tolerance, 1e-3 * current.gradient_norm) : tolerance;
+  int rejections_in_a_row = 0;
+  double target = std::max(tolerance, coarse_ ? 0 : effort.reduction * current.gradient_norm);
   double decrease = 0;
   double largest_early_norm = current.gradient_norm;
-  for (bool first = true; steps_left > 0 && rejections < kMaxRejectionsPerVisit &&
+  for (bool first = true; steps_left > 0 && rejections < effort.rejections &&
                           !state_.control->is_exhausted() && current.gradient_norm > target;
        first = false) {
     Descent descent = solve && first ? Descent::solve : Descent::improve;
-    if (rejections > kMaxRejectionsToDescend) descent = Descent::none;
+    if (rejections_in_a_row > kMaxRejectionsToDescend) descent = Descent::none;
     const StepOutcome outcome = iterate(descent, tolerance, progress, !solve && steps_left == 1);
     if (outcome.kind == Kind::no_step) break;
     decrease += outcome.decrease;
     outcome.kind == Kind::accepted ? --steps_left : ++rejections;
+    rejections_in_a_row = outcome.kind == Kind::accepted ? 0 : rejections_in_a_row + 1;
     if (first) largest_early_norm = std::max(largest_early_norm, current.gradient_norm);
     if (solve && first && coarse_) {
-      target = std::max(tolerance, kReductionToSolve * current.gradient_norm);
+      target = std::max(tolerance, effort.reduction * current.gradient_norm);
     }
   }
   // A coarse model may lack the minimum that finer levels have, and lead far past it.

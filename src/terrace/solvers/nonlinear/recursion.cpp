@@ -11,6 +11,8 @@ using Kind = StepOutcome::Kind;
 using Model = Proposal::Model;
 
 constexpr int kMaxBacktracks = 40;
+// Faster cycles gain less from conjugate steps than those cost.
+constexpr double kSlowRate = 0.15;
 // Where a coarser level can help, Krylov steps are kept short so that a step costs linear time.
 constexpr int kShortKrylov = 16;
 constexpr int kLongKrylov = 20000;
@@ -117,6 +119,7 @@ StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress&
   const double gradient_norm = state_.current.gradient_norm;
   auto step = propose(descent, tolerance, progress);
   coarse_is_in_step_ = false;
+  proposer_.forget_step();
   if (step && step->model != Model::none &&
       !is_accurate_enough(state_.current,
                           {gradient_norm, step->predicted_decrease, step->length})) {
@@ -147,6 +150,11 @@ StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress&
     coarse_is_in_step_ = step->is_recursive && step->model != Model::none &&
                          coarse_model_->kind() == CoarseModelKind::first_order &&
                          state_.current.gradient_norm < 0.1 * gradient_norm;
+    if (!is_last && step->model == Model::taylor && options_.schedule == Schedule::v_cycle &&
+        options_.hessian == HessianKind::exact && coarse_ &&
+        state_.current.gradient_norm > kSlowRate * gradient_norm) {
+      proposer_.remember_step();
+    }
     if (!step->is_recursive && smoothing_steps_left_ > 0) --smoothing_steps_left_;
     return {Kind::accepted, step->length, step->predicted_decrease, decrease};
   }

@@ -75,6 +75,13 @@ class RecursionLevel {
     double ratio;
   };
 
+  /// The limits of a visit to a coarse level.
+  struct Effort {
+    bool solves;
+    int steps, rejections;
+    double reduction;  ///< of the gradient, at which it ends
+  };
+
   // One iteration, in recursion.cpp.
   void reset(bool is_bounded, bool uses_max_norm);
   Trial evaluate_trial(const Proposal& step);
@@ -90,7 +97,9 @@ class RecursionLevel {
   void prepare_coarse_model(CoarseModelKind kind, const Vector<double>* free, double coarse_norm);
   void restrict_bounds();
   void restrict_room(bool is_truncated);
-  double visit(bool solve, double tolerance, Progress& progress);
+  Effort effort(bool solve) const;
+  Effort whole_problem_effort() const;
+  double visit(const Effort& effort, double tolerance, Progress& progress);
 
   MinimizeOptions options_;
   int depth_;

@@ -7,6 +7,31 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+// A step that is too long by many powers of ten, as one on a vanishing Hessian is, would take as
+// many rejections by a fixed factor. Two failures in a row show how fast the error falls.
+class Retreat {
+ public:
+  /// The share of a rejected step's length to try next. A ratio of 0 stands for no finite value.
+  double share(double ratio, double length, double usual) {
+    const double error = 1 - ratio;
+    double result = usual;
+    if (ratio == 0) {
+      result = std::pow(usual, std::clamp(++not_finite_ - 2, 1, 8));
+    } else if (error > 10 && last_error_ > error && last_length_ > length) {
+      const double order = std::log(last_error_ / error) / std::log(last_length_ / length);
+      result = std::clamp(std::pow(error / 2, -1 / std::max(order, 1.0)), 1e-30, usual);
+    }
+    last_error_ = error;
+    last_length_ = length;
+    return result;
+  }
+
+ private:
+  double last_error_ = 0;
+  double last_length_ = 0;
+  int not_finite_ = 0;
+};
+
 // Gratton, Sartenaer and Toint's rules.
 class TrustRegion final : public StepControl {
  public:
@@ -24,15 +49,17 @@ class TrustRegion final : public StepControl {
 
   void adapt(double ratio, const LineModel& /*line*/, double length) override {
     if (!accepts(ratio)) {
-      radius_ = std::min(radius_, length) / 4;
+      radius_ = std::min(radius_, length) * retreat_.share(ratio, length, 0.25);
       return;
     }
+    retreat_ = {};
     if (ratio >= 0.95) radius_ = std::max(radius_, 2 * length);
     room_ -= length;
     radius_ = std::min(radius_, room_);
   }
 
   void inherit(const StepControl& parent, double stretch) override {
+    retreat_ = {};
     radius_ = room_ = parent.allowed_length(0) / stretch;
     least_room_ = std::isfinite(room_) ? room_ / 1000 : 0;
   }
@@ -40,6 +67,7 @@ class TrustRegion final : public StepControl {
 
  private:
   double radius_;
+  Retreat retreat_;
   // The steps of a visit together stay inside the parent's region.
   double room_ = kInfinity;
   double least_room_ = 0;
@@ -69,21 +97,24 @@ class CubicRegularization final : public StepControl {
   void adapt(double ratio, const LineModel& line, double length) override {
     if (accepts(ratio)) {
       weight_ *= ratio >= 0.75 ? 0.5 : 0.85;
+      retreat_ = {};
       return;
     }
     // Doubling a weight that is far too small would repeat the same step many times.
     const double doubled = 2 * weight_;
-    limit_to(line, length / 2);
+    limit_to(line, length * retreat_.share(ratio, length, 0.5));
     weight_ = std::max(weight_, doubled);
   }
 
   void inherit(const StepControl& parent, double stretch) override {
+    retreat_ = {};
     weight_ = stretch * stretch * stretch / parent.allowed_length(1);
   }
   bool is_exhausted() const override { return false; }
 
  private:
   double weight_;
+  Retreat retreat_;
 };
 
 // Backtracks from the model's minimizer until Armijo's condition holds. Its limit applies only

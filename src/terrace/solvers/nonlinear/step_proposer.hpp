@@ -30,7 +30,13 @@ class StepProposer {
   /// Drops what an earlier solve has learnt.
   void forget() {
     if (krylov_smoother_) krylov_smoother_->scaling().forget();
+    has_last_step_ = false;
   }
+
+  /// Keeps the step just accepted, from the state's `trial` to its `x`. The next smoothed step is
+  /// made conjugate to it, which speeds up slow cycles as conjugate gradients would.
+  void remember_step();
+  void forget_step() { has_last_step_ = false; }
 
   /// These begin with a direction from the next level, or with zero.
   std::optional<Proposal> unsmoothed(double coarse_decrease);
@@ -45,6 +51,8 @@ class StepProposer {
 
  private:
   DirectionMeasures smooth(const Hessian& hessian, Vector<double>& d, int sweeps, long& products);
+  std::optional<Proposal> conjugated(const Hessian& hessian, const DirectionMeasures& direction,
+                                     double to_beat, long& products);
   std::optional<Proposal> bounded_krylov(const Hessian& hessian, const LanczosStep::Limits& limits,
                                          long& products);
   /// The slope and length of the direction, once it is confined.
@@ -56,8 +64,8 @@ class StepProposer {
 
   LevelState& state_;
   std::optional<double> subproblem_rtol_;
-  /// In the additive schedule, this level's own part of a step.
-  std::optional<Vector<double>> own_direction_;
+  std::optional<Vector<double>> work_, last_step_;
+  bool has_last_step_ = false;
   std::optional<KrylovSmoother> krylov_smoother_;
   std::optional<LanczosStep> lanczos_;
   std::optional<ProjectedSteps> projected_;
