@@ -55,13 +55,15 @@ double GridTransfer::norm() const { return std::sqrt(grids_.volume_ratio()); }
 void GridTransfer::interpolate(const Vector<double>& coarse, Vector<double>& fine) const {
   for_each_component(coarse, fine, [&](const auto& from, auto& to) {
     grids_.fine.is_fixed_all_round() ? interpolate_cubic(grids_, from, to, Update::overwrite)
-                                     : tabulated().interpolate_state(from, to);
+                                     : tabulated().interpolate(from, to);
   });
 }
 
 void GridTransfer::interpolate_state(const Vector<double>& coarse, Vector<double>& fine) const {
-  for_each_component(coarse, fine,
-                     [&](const auto& from, auto& to) { tabulated().interpolate_state(from, to); });
+  int component = 0;
+  for_each_component(coarse, fine, [&](const auto& from, auto& to) {
+    tabulated().interpolate_state(from, component++, to);
+  });
 }
 
 void GridTransfer::coarsen(const Hessian& fine, const Vector<double>* free,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <terrace/kernels/energy/corner_frame.hpp>
-#include <terrace/kernels/energy/face_terms.hpp>
+#include <terrace/kernels/grid/face_terms.hpp>
 
 namespace terrace::detail {
 

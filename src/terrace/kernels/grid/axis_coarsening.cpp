@@ -91,13 +91,15 @@ AxisMap AxisCoarsening::restriction(bool average) const {
           }};
 }
 
-AxisMap AxisCoarsening::state_interpolation() const {
+AxisMap AxisCoarsening::cubic_interpolation() const {
   const Line fine(fine_, axis_, fine_.spacing(axis_));
   const Line coarse(coarse_, axis_, fine_.spacing(axis_));
-  const int count = coarse.wraps ? 4 : std::min(4, coarse.extent);
+  const int lowest = -coarse.first_node;
+  const int end = coarse.extent + (coarse_.is_fixed(axis_, 1) ? 1 : 0);
+  const int count = coarse.wraps ? 4 : std::min(4, end - lowest);
   return {fine_.context(), fine.extent, [&](int point, Taps& taps) {
             int first = (point + fine.first_node) / 2 - coarse.first_node - 1;
-            if (!coarse.wraps) first = std::clamp(first, 0, coarse.extent - count);
+            if (!coarse.wraps) first = std::clamp(first, lowest, end - count);
             for (int node = first; node < first + count; ++node) {
               double lagrange = 1;
               for (int other = first; other < first + count; ++other) {
@@ -105,7 +107,8 @@ AxisMap AxisCoarsening::state_interpolation() const {
                 lagrange *= (fine.position(point) - coarse.position(other)) /
                             (coarse.position(node) - coarse.position(other));
               }
-              if (lagrange != 0) taps.push_back({coarse.image(node), lagrange});
+              if (lagrange != 0)
+                taps.push_back({coarse.wraps ? coarse.image(node) : node, lagrange});
             }
           }};
 }

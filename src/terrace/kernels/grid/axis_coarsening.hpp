@@ -19,8 +19,8 @@ class AxisCoarsening {
   AxisMap prolongation() const;
   /// P^T, or with `average` the same with rows that sum to one.
   AxisMap restriction(bool average) const;
-  /// Cubic interpolation through unknowns alone, so that it suits any boundary values.
-  AxisMap state_interpolation() const;
+  /// It reads the ghosts on Dirichlet faces.
+  AxisMap cubic_interpolation() const;
   /// What the fine entries A(f, f + step) add to (P^T A P)(c, c + coarse_step).
   AxisMap galerkin(int coarse_step, int step) const;
 

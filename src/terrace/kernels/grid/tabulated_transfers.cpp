@@ -1,3 +1,4 @@
+#include <terrace/kernels/grid/face_terms.hpp>
 #include <terrace/kernels/grid/tabulated_transfers.hpp>
 
 namespace terrace {
@@ -13,11 +14,12 @@ const AxisMap& TabulatedTransfers::map(std::size_t factor, Kind kind) {
   std::optional<AxisMap>& slot = maps_[factor][kind];
   if (slot) return *slot;
   if (kind == kProlong) return slot.emplace(factors_[factor].prolongation());
-  if (kind == kInterpolate) return slot.emplace(factors_[factor].state_interpolation());
+  if (kind == kInterpolate) return slot.emplace(factors_[factor].cubic_interpolation());
   return slot.emplace(factors_[factor].restriction(kind == kAverage));
 }
 
-void TabulatedTransfers::run(Kind kind, const Vector<double>& from, Vector<double>& to) {
+void TabulatedTransfers::run(Kind kind, const Vector<double>& from, Vector<double>& to,
+                             std::optional<int> with_values_of) {
   const bool upwards = kind == kProlong || kind == kInterpolate;
   require_alike("a transfer", factors_.front().fine(), upwards ? to : from);
   require_alike("a transfer", factors_.back().coarse(), upwards ? from : to);
@@ -27,8 +29,12 @@ void TabulatedTransfers::run(Kind kind, const Vector<double>& from, Vector<doubl
     const std::size_t n = upwards ? last - step : step;
     Vector<double>& out = step == last ? to : partial_[upwards ? n - 1 : n];
     const int axis = factors_[n].axis();
+    std::optional<detail::FaceTerms> faces;
+    if (with_values_of)
+      faces.emplace(factors_[n].coarse(), 1, *with_values_of).set_fixed_ghosts(*in);
     kind == kLeast ? least_along_axis(axis, map(n, kSum), *in, out)
                    : sum_along_axis(axis, {{&map(n, kind), in->data()}}, in->layout(), out);
+    if (faces) faces->clear_fixed_ghosts(*in);
     in = &out;
   }
   to.context().flush();
@@ -43,8 +49,12 @@ void TabulatedTransfers::restrict_sum(const Vector<double>& fine, Vector<double>
 void TabulatedTransfers::restrict_average(const Vector<double>& fine, Vector<double>& coarse) {
   run(kAverage, fine, coarse);
 }
-void TabulatedTransfers::interpolate_state(const Vector<double>& coarse, Vector<double>& fine) {
+void TabulatedTransfers::interpolate(const Vector<double>& coarse, Vector<double>& fine) {
   run(kInterpolate, coarse, fine);
+}
+void TabulatedTransfers::interpolate_state(const Vector<double>& coarse, int component,
+                                           Vector<double>& fine) {
+  run(kInterpolate, coarse, fine, component);
 }
 void TabulatedTransfers::restrict_least(const Vector<double>& fine, Vector<double>& coarse) {
   run(kLeast, fine, coarse);

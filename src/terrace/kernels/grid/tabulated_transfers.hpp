@@ -15,8 +15,10 @@ class TabulatedTransfers {
   void restrict_sum(const Vector<double>& fine, Vector<double>& coarse);
   void restrict_average(const Vector<double>& fine, Vector<double>& coarse);
 
-  /// Cubic, and right for a smooth field whatever its values on the boundary.
-  void interpolate_state(const Vector<double>& coarse, Vector<double>& fine);
+  /// Cubic, with zeros on Dirichlet faces.
+  void interpolate(const Vector<double>& coarse, Vector<double>& fine);
+  /// Cubic, with the values that those faces give to one component.
+  void interpolate_state(const Vector<double>& coarse, int component, Vector<double>& fine);
 
   /// The least magnitude among the fine points that each coarse point reaches through P.
   void restrict_least(const Vector<double>& fine, Vector<double>& coarse);
@@ -24,7 +26,8 @@ class TabulatedTransfers {
  private:
   enum Kind { kProlong, kInterpolate, kSum, kAverage, kLeast, kKinds };
 
-  void run(Kind kind, const Vector<double>& from, Vector<double>& to);
+  void run(Kind kind, const Vector<double>& from, Vector<double>& to,
+           std::optional<int> with_values_of = std::nullopt);
   const AxisMap& map(std::size_t factor, Kind kind);
 
   std::vector<AxisCoarsening> factors_;

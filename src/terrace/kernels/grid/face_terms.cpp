@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <terrace/kernels/energy/face_terms.hpp>
+#include <terrace/kernels/grid/face_terms.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
 #include <terrace/kernels/upload.hpp>
 
@@ -91,7 +91,7 @@ void write_ghosts(const FaceTerms::FixedEntry* entries, Index count, bool clears
 
 }  // namespace
 
-FaceTerms::FaceTerms(const Grid& grid, int components) : anchors_(components) {
+FaceTerms::FaceTerms(const Grid& grid, int components, int first_component) : anchors_(components) {
   const Index stride = grid.layout().storage;
   std::vector<FixedEntry> fixed;
   std::vector<NaturalEntry> natural;
@@ -105,8 +105,9 @@ FaceTerms::FaceTerms(const Grid& grid, int components) : anchors_(components) {
       if (face.condition == Condition::dirichlet ? node.is_taken : !node.is_unknown) return;
       for (int a = 0; a < components; ++a) {
         const Position x = node.position;
-        const double value = face.values(x, a);
-        const double stiffness = face.condition == Condition::robin ? face.stiffness(x, a) : 0;
+        const double value = face.values(x, first_component + a);
+        const double stiffness =
+            face.condition == Condition::robin ? face.stiffness(x, first_component + a) : 0;
         require(std::isfinite(value) && std::isfinite(stiffness), "the data of face ", name,
                 " is not finite at (", x.x, ", ", x.y, ", ", x.z, ")");
         if (face.condition == Condition::dirichlet || stiffness != 0) anchors_[a] = true;

@@ -9,7 +9,7 @@ namespace terrace::detail {
 class FaceTerms {
  public:
   /// Calls the functions of the faces, and throws if a value is not finite.
-  FaceTerms(const Grid& grid, int components);
+  FaceTerms(const Grid& grid, int components, int first_component = 0);
 
   /// Writes the Dirichlet values into the ghosts of a field, or zeros again.
   void set_fixed_ghosts(const Vector<double>& field) const;
