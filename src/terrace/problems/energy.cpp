@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
 #include <terrace/kernels/vector_ops.hpp>
 #include <terrace/problems/energy.hpp>
 #include <utility>
@@ -72,6 +73,7 @@ void Energy::refresh() {
 void Energy::begin_solve(const Vector<double>& u, bool is_bounded) {
   coefficients_->invalidate();
   refresh();
+  imbalance_ = 0;
   for (int a = 0; a < layout_.components; ++a) {
     (*floating_)[a] = !is_bounded && !assembly_.faces().anchors(a);
   }
@@ -102,6 +104,9 @@ void Energy::find_floating_components(const Vector<double>& u) {
             layout_.components > 1 ? join_text("component ", a) : "u",
             " in place, so its sources and boundary fluxes must sum to zero, but they sum to ",
             -balance.net, " (their magnitudes to ", balance.gross, ")");
+    if ((*floating_)[a] && std::abs(balance.net) > rounding) {
+      imbalance_ = std::max(imbalance_, std::abs(balance.net) / balance.gross);
+    }
   }
 }
 
@@ -164,6 +169,12 @@ const Hessian& Energy::hessian(const Vector<double>& /*u*/) {
     hessian_.emplace(assembly_.hessian());
   }
   return *hessian_;
+}
+
+std::string Energy::remark() const {
+  if (imbalance_ == 0) return {};
+  return join_text("the sources were shifted to sum to zero, by ", std::setprecision(2), imbalance_,
+                   " of their mean magnitude");
 }
 
 void Energy::remove_null_space(Vector<double>& direction) const {

@@ -41,6 +41,7 @@ class Energy final : public Objective {
                                               Vector<double>& gradient) override;
   const Hessian& hessian(const Vector<double>& u) override;
   void begin_solve(const Vector<double>& u, bool is_bounded) override;
+  std::string remark() const override;
   void remove_null_space(Vector<double>& direction) const override;
   std::optional<Coarsening> coarsen() const override;
   bool allows_batching() const override { return true; }
@@ -65,6 +66,8 @@ class Energy final : public Objective {
   std::shared_ptr<std::vector<bool>> floating_;
   /// For those, the mean of the gradient, which quadrature leaves even in a compatible problem.
   std::vector<std::optional<double>> excess_;
+  /// The largest sum of such a gradient in this solve, over that of its sources' magnitudes.
+  double imbalance_ = 0;
 };
 
 }  // namespace terrace

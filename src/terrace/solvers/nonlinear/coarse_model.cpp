@@ -45,9 +45,8 @@ Evaluation CoarseModel::anchor(CoarseModelKind kind, const Vector<double>& fine_
   is_corrected_ = true;
   if (has_quadratic()) transfer_->coarsen(fine_.hessian(fine_x), free, quadratic_.matrix);
   if (kind_ == CoarseModelKind::galerkin) {
-    copy(gradient, linear_);
     fill(origin_, 0);
-    return {};
+    return replace_gradient(gradient);
   }
 
   subspace_ ? subspace_->centre_on(fine_x) : transfer_->restrict_state(fine_x, origin_);
@@ -60,6 +59,11 @@ Evaluation CoarseModel::anchor(CoarseModelKind kind, const Vector<double>& fine_
   const double linear_value = dot(linear_, origin_);
   return {own.value + linear_value, own.magnitude + std::abs(linear_value), 0, 0,
           own.gradient_error};
+}
+
+Evaluation CoarseModel::replace_gradient(const Vector<double>& gradient) {
+  copy(gradient, linear_);
+  return {};
 }
 
 Evaluation CoarseModel::shift(const Vector<double>& y, const Evaluation& before,

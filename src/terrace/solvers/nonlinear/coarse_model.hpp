@@ -37,6 +37,9 @@ class CoarseModel final : public Objective {
   Evaluation anchor(CoarseModelKind kind, const Vector<double>& fine_x, const Vector<double>* free,
                     const Vector<double>& gradient, double gradient_norm, PrecisionRule& precision);
 
+  /// Gives a Galerkin model another gradient, and leaves it the matrix that it has.
+  Evaluation replace_gradient(const Vector<double>& gradient);
+
   /// Makes a first-order model coherent again around the point evaluated last, `y`, which is then
   /// the origin. That needs no evaluation, and serves while y still stands for the fine point.
   /// `before` and `old_gradient` are the model's at y; `old_gradient` is overwritten.
@@ -52,6 +55,7 @@ class CoarseModel final : public Objective {
                                               const Vector<double>& previous,
                                               Vector<double>& gradient) override;
   const Hessian& hessian(const Vector<double>& y) override;
+  void keep_within(const Box* box) override { coarse_->keep_within(box); }
   void remove_null_space(Vector<double>& direction) const override {
     coarse_->remove_null_space(direction);
   }

@@ -13,6 +13,8 @@ using Kind = StepOutcome::Kind;
 
 // If every retry went down again, the visits would multiply by that limit from level to level.
 constexpr int kMaxRejectionsToDescend = 1;
+// A Galerkin product is a third of a step's cost, and a slightly old one corrects as well.
+constexpr double kMaxHessianDrift = 3e-3;
 
 }  // namespace
 
@@ -59,7 +61,7 @@ std::optional<double> RecursionLevel::descend(bool solve, double tolerance, Prog
   CoarseModelKind kind = coarse_model_->usual_kind();
   if (takes_bounds && has_quadratic_term(kind)) kind = CoarseModelKind::first_order;
   // A binding bound would pin every coarse point that reaches it, so P is cut off there.
-  const bool truncates = bounds != nullptr && bounds->has_binding && has_quadratic_term(kind);
+  const bool truncates = bounds != nullptr && bounds->binding > 0 && has_quadratic_term(kind);
   const Vector<double>* free = truncates ? &bounds->room.free : nullptr;
 
   const double coarse_norm = restrict_gradient(free);
@@ -96,13 +98,23 @@ void RecursionLevel::prepare_coarse_model(CoarseModelKind kind, const Vector<dou
                                           double coarse_norm) {
   LevelState& coarse = coarse_->state_;
   std::swap(coarse.gradient, coarse.trial);
-  if (coarse_is_in_step_ && kind == CoarseModelKind::first_order) {
+  const Index binding = state_.bounds() != nullptr ? state_.bounds()->binding : 0;
+  const bool matrix_still_serves =
+      kind == CoarseModelKind::galerkin && coarse_model_->kind() == kind &&
+      hessian_drift_ < kMaxHessianDrift && binding == binding_at_anchor_;
+  if (matrix_still_serves) {
+    coarse.current = coarse_model_->replace_gradient(coarse.gradient);
+    fill(*coarse.x, 0);
+  } else if (coarse_is_in_step_ && kind == CoarseModelKind::first_order) {
     coarse.current = coarse_model_->shift(*coarse.x, coarse.current, coarse.trial, coarse.gradient);
   } else {
     coarse.current =
         coarse_model_->anchor(kind, x(), free, coarse.gradient, coarse_norm, coarse_->precision_);
     copy(coarse_model_->origin(), *coarse.x);
     coarse_->coarse_is_in_step_ = false;
+    coarse_->hessian_drift_ = INFINITY;
+    hessian_drift_ = 0;
+    binding_at_anchor_ = binding;
   }
   coarse.current.gradient_norm = coarse_norm;
   coarse_->is_quadratic_ = kind == CoarseModelKind::galerkin;
@@ -123,7 +135,7 @@ void RecursionLevel::restrict_room(bool is_truncated) {
   const Room& room = state_.bounds()->room;
   Box& coarse_box = coarse_->state_.bounds()->box;
   const auto restrict_side = [&](const Vector<double>& side, double sign, Vector<double>& coarse) {
-    if (is_truncated || !state_.bounds()->has_binding) {
+    if (is_truncated || state_.bounds()->binding == 0) {
       return coarse_model_->transfer().restrict_room(side, coarse);
     }
     fill(state_.trial, kNoBound);
@@ -146,6 +158,7 @@ std::optional<Proposal> RecursionLevel::solve_whole_problem(double tolerance, Pr
     coarse_model_->drop_corrections();
     coarse_->is_quadratic_ = false;
     coarse_->coarse_is_in_step_ = false;
+    coarse_->hessian_drift_ = INFINITY;
     transfer.restrict_state(x(), *coarse.x);
     if (bounds != nullptr) restrict_bounds();
     coarse_->refresh();

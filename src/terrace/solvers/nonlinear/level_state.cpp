@@ -12,9 +12,11 @@ LevelState::LevelState(Objective& objective, const MinimizeOptions& options)
 
 void LevelState::set_bounded(bool is_bounded) {
   is_bounded_ = is_bounded;
-  if (!is_bounded || feasible_) return;
   const auto field = [&] { return zeros_like(gradient); };
-  feasible_.emplace(FeasibleSet{{field(), field()}, {field(), field(), field()}});
+  if (is_bounded && !feasible_) {
+    feasible_.emplace(FeasibleSet{{field(), field()}, {field(), field(), field()}});
+  }
+  objective.keep_within(is_bounded ? &feasible_->box : nullptr);
 }
 
 void LevelState::settle(const Evaluation& evaluation) {
@@ -22,7 +24,7 @@ void LevelState::settle(const Evaluation& evaluation) {
   if (!is_bounded_ || !is_finite(evaluation)) return;
   const FreeGradient free = find_room(feasible_->box, *x, gradient, feasible_->room);
   current.gradient_norm = free.norm;
-  feasible_->has_binding = free.binding > 0;
+  feasible_->binding = static_cast<Index>(free.binding);
 }
 
 const Room* LevelState::room() {

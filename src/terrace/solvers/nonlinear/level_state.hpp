@@ -10,7 +10,7 @@ namespace terrace {
 struct FeasibleSet {
   Box box;
   Room room;
-  bool has_binding = false;
+  Index binding = 0;  ///< the number of binding bounds
 };
 
 /// One level's iterate, with what is known there.

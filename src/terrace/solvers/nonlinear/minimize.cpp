@@ -136,7 +136,10 @@ Report Minimizer::minimize(Vector<double>& x, const Bounds& bounds, const Stoppi
   }
   finest_->finish(x);
   x.context().fence();
-  return progress.finish(setup_seconds_);
+  Report report = progress.finish(setup_seconds_);
+  if (const std::string remark = objective_->remark(); !remark.empty())
+    report.reason += "; " + remark;
+  return report;
 }
 
 Report minimize(Objective& objective, Vector<double>& x, const MinimizeOptions& options,

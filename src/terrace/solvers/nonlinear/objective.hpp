@@ -56,6 +56,12 @@ class Objective {
   /// overwrites.
   virtual void begin_solve(const Vector<double>& /*x*/, bool /*is_bounded*/) {}
 
+  /// Tells an objective that evaluates itself near an iterate which box to stay in, or null.
+  virtual void keep_within(const Box* /*box*/) {}
+
+  /// What a user should know of the last solve beyond its status, for the report's reason.
+  virtual std::string remark() const { return {}; }
+
   /// For a singular problem: projects out the directions along which the objective is constant.
   virtual void remove_null_space(Vector<double>& /*direction*/) const {}
 

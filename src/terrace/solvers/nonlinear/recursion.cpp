@@ -61,6 +61,7 @@ void RecursionLevel::reset(bool is_bounded, bool uses_max_norm) {
   smoothing_steps_left_ = 0;
   last_coarse_norm_.reset();
   coarse_is_in_step_ = false;
+  hessian_drift_ = INFINITY;
   if (!coarse_) return;
   if (!options_.coarse_model) coarse_model_->choose_kind(is_bounded);
   coarse_->reset(is_bounded, uses_max_norm);
@@ -135,6 +136,7 @@ StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress&
     return {Kind::accepted, step->length, step->predicted_decrease, step->predicted_decrease};
   }
   const auto [trial, decrease, ratio] = search(*step);
+  hessian_drift_ += step->model == Model::taylor ? std::abs(ratio - 1) : INFINITY;
   StepControl& control = *state_.control;
   // A coarse model's failure says nothing about how far the Taylor model can be trusted. Nor does
   // its success, where the Taylor model has no curvature.

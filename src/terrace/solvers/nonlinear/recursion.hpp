@@ -113,6 +113,10 @@ class RecursionLevel {
   std::optional<double> last_coarse_norm_;
   /// Whether the next level's iterate has followed this level's, and so still stands for it.
   bool coarse_is_in_step_ = false;
+  /// How far the Hessian has moved since the next level's model was built, as the sum of the Taylor
+  /// model's relative errors, and the number of binding bounds then.
+  double hessian_drift_ = INFINITY;
+  Index binding_at_anchor_ = 0;
   /// The steps still due on this level before it goes down again.
   int smoothing_steps_left_ = 0;
   std::unique_ptr<CoarseModel> coarse_model_;

@@ -32,9 +32,23 @@ void SecantHessian::forget() {
 }
 
 void SecantHessian::difference(const Vector<double>& v, double step, Vector<double>& change) const {
+  const auto probe = [&](Vector<double>& gradient) {
+    if (box_ != nullptr) project(*box_, probe_);
+    if (!std::isfinite(objective_.value_and_gradient(probe_, gradient))) fill(gradient, NAN);
+  };
   terrace::add(1.0, x_, step, v, probe_);
-  if (!std::isfinite(objective_.value_and_gradient(probe_, change))) fill(change, NAN);
-  terrace::add(1.0, change, -1.0, gradient_, change);
+  if (box_ != nullptr) {
+    if (!excess_) excess_ = zeros_like(x_);
+    copy(probe_, *excess_);
+  }
+  probe(change);
+  // What a bound has cut off the probe is taken in the opposite direction.
+  if (box_ == nullptr || add_and_square(-1, probe_, 0, probe_, 1, *excess_) == 0) {
+    return terrace::add(1.0, change, -1.0, gradient_, change);
+  }
+  terrace::add(1.0, x_, -1.0, *excess_, probe_);
+  probe(*excess_);
+  terrace::add(1.0, change, -1.0, *excess_, change);
 }
 
 // The probe must stand out from the rounding of x and of the gradient. The second takes a

@@ -17,6 +17,8 @@ class SecantHessian final : public Hessian {
   /// Moves to a point where the objective has this gradient, and learns from the move.
   void move_to(const Vector<double>& x, const Vector<double>& gradient);
   void forget();
+  /// The objective may be undefined outside its bounds, so probes stay inside.
+  void keep_within(const Box* box) { box_ = box; }
 
   void apply(const Vector<double>& v, Vector<double>& product) const override;
   std::optional<DirectionMeasures> smooth(const Vector<double>& g, Vector<double>& d,
@@ -30,6 +32,8 @@ class SecantHessian final : public Hessian {
 
   Objective& objective_;
   Vector<double> x_, gradient_;
+  const Box* box_ = nullptr;
+  mutable std::optional<Vector<double>> excess_;
   bool has_point_ = false;
   double x_norm_ = 0;
   double gradient_norm_ = 0;

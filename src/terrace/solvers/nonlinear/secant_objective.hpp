@@ -22,6 +22,7 @@ class SecantObjective final : public Objective {
     ++*solves_;
     objective_.begin_solve(x, is_bounded);
   }
+  void keep_within(const Box* box) override { hessian_.keep_within(box); }
   void remove_null_space(Vector<double>& direction) const override {
     objective_.remove_null_space(direction);
   }
