@@ -7,7 +7,7 @@ endif()
 
 add_subdirectory(peers)
 
-foreach(name IN ITEMS kernels marc_table)
+foreach(name IN ITEMS derivatives kernels marc_table)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE Terrace::terrace benchmark::benchmark)
 endforeach()
@@ -25,4 +25,4 @@ foreach(peer IN ITEMS peer_hypre peer_petsc)
 endforeach()
 
 add_custom_target(terrace_benchmarks)
-add_dependencies(terrace_benchmarks bench_kernels bench_marc_table bench_solvers)
+add_dependencies(terrace_benchmarks bench_derivatives bench_kernels bench_marc_table bench_solvers)
