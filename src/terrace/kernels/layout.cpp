@@ -30,7 +30,8 @@ Layout Layout::ghosted(int dimension, const int (&extent)[3], const int (&user_a
 bool operator==(const Layout& a, const Layout& b) {
   return std::equal(a.extent, a.extent + 3, b.extent) &&
          std::equal(a.user_axis, a.user_axis + 3, b.user_axis) && a.origin == b.origin &&
-         a.storage == b.storage && a.components == b.components;
+         a.storage == b.storage && a.components == b.components &&
+         std::equal(a.periodic, a.periodic + 3, b.periodic);
 }
 
 std::ostream& operator<<(std::ostream& out, const Layout& layout) {
@@ -40,6 +41,11 @@ std::ostream& operator<<(std::ostream& out, const Layout& layout) {
   for (int axis = 0; axis < 3; ++axis) sides[layout.user_axis[axis]] = layout.extent[axis];
   out << " (" << sides[0] << " x " << sides[1] << " x " << sides[2];
   if (layout.components > 1) out << ", " << layout.components << " components";
+  for (int axis = 0; axis < 3; ++axis) {
+    if (layout.periodic[axis])
+      out << ", periodic in "
+          << "xyz"[layout.user_axis[axis]];
+  }
   return out << ")";
 }
 

@@ -29,6 +29,8 @@ struct Layout {
   int user_axis[3] = {0, 1, 2};
   /// Components are stored one after another.
   int components = 1;
+  /// The axes whose ghosts may hold copies, which kernels for other faces would take for zeros.
+  bool periodic[3] = {};
 
   /// `size` entries with no ghosts.
   static Layout flat(Index size);

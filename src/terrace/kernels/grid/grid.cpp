@@ -49,6 +49,7 @@ Grid::Grid(Context context, const PerSide<Index>& points, const PerSide<double>&
   layout_ = Layout::ghosted(dimension_, extents, order);
   for (int axis = 0; axis < 3; ++axis) {
     if (uses(axis)) spacing_[axis] = (lengths.empty() ? 1.0 : lengths[order[axis]]) / cells(axis);
+    layout_.periodic[axis] = wraps(axis);
   }
 }
 
@@ -123,6 +124,7 @@ Grid Grid::coarsened(const AxisFlags& axes) const {
     extents[axis] -= std::max(count - coarse_count, 1);
   }
   coarse.layout_ = Layout::ghosted(dimension_, extents, layout_.user_axis);
+  for (int axis = 0; axis < 3; ++axis) coarse.layout_.periodic[axis] = coarse.wraps(axis);
   return coarse;
 }
 
