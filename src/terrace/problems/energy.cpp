@@ -84,20 +84,27 @@ void Energy::find_floating_components(const Vector<double>& u) {
   Vector<double> gradient = zeros_like(u);
   Vector<double> shifted = zeros_like(u);
   std::optional<detail::AssemblyResult> result;
+  const auto rounding = [&](const detail::AssemblyResult& sums) {
+    return 1e-13 * sums.flux_norm * std::sqrt(u.size());
+  };
   // A branch in the density may depend on u only far from the start.
   for (const double shift : {1e6, -1e6, 0.0}) {
     fill(shifted, shift * (1 + max_norm(u)));
     add(1.0, u, 1.0, shifted, shifted);
-    result = assemble(shifted, shifted, false, gradient);
+    const auto before = std::exchange(result, assemble(shifted, shifted, false, gradient));
     for (int a = 0; a < layout_.components; ++a) {
-      if (!result->balances[a].floats) (*floating_)[a] = false;
+      const detail::ComponentBalance& now = result->balances[a];
+      // Linear pieces have no second derivative, but their slopes differ.
+      const bool bends = before && std::abs(now.net - before->balances[a].net) >
+                                       1e-9 * now.gross + rounding(*result) + rounding(*before);
+      if (!now.floats || bends) (*floating_)[a] = false;
     }
     if (std::count(floating_->begin(), floating_->end(), true) == 0) return;
   }
-  const double rounding = 1e-13 * result->flux_norm * std::sqrt(u.size());
   for (int a = 0; a < layout_.components; ++a) {
     const detail::ComponentBalance& balance = result->balances[a];
-    const double allowed = quadrature_allowance(assembly_.grid()) * balance.gross + rounding;
+    const double allowed =
+        quadrature_allowance(assembly_.grid()) * balance.gross + rounding(*result);
     require(!(*floating_)[a] || !(std::abs(balance.net) > allowed),
             "the right-hand side is incompatible with the Neumann and periodic faces: nothing "
             "holds ",
