@@ -171,6 +171,25 @@ TEST(Bounds, HoldInEveryDimensionAndTraversal) {
   }
 }
 
+TEST(Bounds, ApplyToEachComponent) {
+  Random random;
+  const Grid grid(Context(), {11, 14}, {11, 14}, homogeneous("PP DN"));
+  const HostedDensity& density = rich_densities()[2];
+  const std::array<Values, 2> fields{random.values(grid.size(), 1, 2), swirl(grid)};
+  Energy energy(grid, density.compiled, {from_host(grid, fields[0]), from_host(grid, fields[1])});
+  const HostBounds bounds{"both", random.values(2 * grid.size(), -0.3, -0.1),
+                          random.values(2 * grid.size(), 0.1, 0.3)};
+  for (const char* variant : {"", "norm=max", "method=marc", "coarse-model=first-order"}) {
+    auto field = zeros_like(energy);
+    EXPECT_TRUE(converged(minimize(energy, field, bounds.on(grid), options_of(variant)), 30));
+    // A projected gradient step leaves a solution where it is.
+    const Values u = read_clean(grid, field);
+    Values next = combination(1, u, -1, integrate(Mesh(grid), density, fields, u).gradient);
+    for (Index n = 0; n < field.size(); ++n) next[n] = bounds.clamp(n, next[n]);
+    EXPECT_TRUE(are_close(next, u, 1e-5)) << variant;
+  }
+}
+
 struct Spring {
   KOKKOS_INLINE_FUNCTION Density operator()(Position /*x*/, double u) const {
     return {u * u, 2 * u, 2};

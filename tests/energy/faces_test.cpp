@@ -216,6 +216,58 @@ TEST(SingularProblem, OneComponentOfTwoMayFloat) {
   EXPECT_THAT(error_of([&] { minimize(energy, u); }), HasSubstr("nothing holds component 1"));
 }
 
+// Linear in u outside [-1, 1]. Only inside has it mixed second derivatives.
+struct Huber {
+  static constexpr int dimension = 2;
+
+  template <class T>
+  KOKKOS_INLINE_FUNCTION T operator()(Site /*x*/, const T& u, const Vec<T, 2>& grad) const {
+    const T stretch = dot(grad, grad) / 2;
+    if (u > 1) return stretch + u - 0.5;
+    if (u < -1) return stretch - u - 0.5;
+    const T bump = 1 - u * u;
+    return stretch + u * u / 2 + bump * bump * grad[0] * grad[1] / 4;
+  }
+};
+
+TEST(BranchingDensity, LinearPiecesDoNotMakeItSingular) {
+  const Grid grid(Context(), {20, 17}, {}, neumann());
+  Energy energy(grid, Huber{});
+  auto u = from_host(grid, Values(grid.size(), 5));
+  EXPECT_TRUE(converged(minimize(energy, u)));
+  EXPECT_LT(max_norm(u), 1e-6);
+}
+
+TEST(BranchingDensity, TheHessianGrowsWhenABranchNeedsIt) {
+  Random random;
+  const Grid grid(Context(), {9, 12}, {}, homogeneous("PP RN"));
+  Energy energy(grid, Huber{});
+  auto result = zeros_like(grid);
+  const auto gradient = [&](const Values& u) {
+    energy.value_and_gradient(from_host(grid, u), result);
+    return read_clean(grid, result);
+  };
+  for (const double centre : {3.0, 0.0, -3.0}) {
+    const Values u = random.values(grid.size(), centre - 0.9, centre + 0.9);
+    const Values v = random.values(grid.size());
+    gradient(u);
+    energy.hessian(from_host(grid, u)).apply(from_host(grid, v), result);
+    const Values product = read_clean(grid, result);
+    EXPECT_TRUE(are_close(product,
+                          combination(5e4, gradient(combination(1, u, 1e-5, v)), -5e4,
+                                      gradient(combination(1, u, -1e-5, v))),
+                          1e-7));
+  }
+}
+
+// Its ghosts hold copies, which a solver for Dirichlet faces would take for boundary values.
+TEST(Faces, APeriodicFieldIsRefusedOnAGridWithOtherFaces) {
+  const Grid strip(Context(), {9, 7}, {}, homogeneous("DD PP"));
+  Conduction problem(Grid(strip.context(), {9, 7}), Values(63, 1), Values(63, 1));
+  auto u = zeros_like(strip);
+  EXPECT_THAT(error_of([&] { minimize(problem.energy, u); }), HasSubstr("periodic in y"));
+}
+
 TEST(Energy, OneThatFallsWithoutLimitEndsWithAStatus) {
   for (const char* variant : {"method=rmtr", "method=marc", "method=mgopt", "norm=max"}) {
     // A Robin face of negative stiffness gives way.
