@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <terrace/hierarchy/aggregation_hierarchy.hpp>
 #include <terrace/hierarchy/aggregation_levels.hpp>
@@ -8,19 +9,24 @@
 namespace terrace {
 namespace {
 
+// Over-relaxation pays only where the next level is coarser in several directions.
+double best_weight(const AggregationLevels::Transfer& transfer) {
+  const auto* pairing = std::get_if<Pairing>(&transfer);
+  return pairing != nullptr && std::count(pairing->begin(), pairing->end(), true) == 1 ? 1 : 1.15;
+}
+
 template <class T>
 class AggregationCycleLevels final : public CycleLevels<T> {
  public:
   AggregationCycleLevels(AggregationLevels levels, double scale, SmootherKind kind, double weight)
-      : levels_(std::move(levels)),
-        scale_(scale),
-        weight_(weight > 0                  ? weight
-                : kind == SmootherKind::sor ? 1.15
-                                            : 1),
-        symmetric_(kind == SmootherKind::ssor) {
+      : levels_(std::move(levels)), scale_(scale), symmetric_(kind == SmootherKind::ssor) {
     require(aggregation_offers(kind), "aggregation needs the smoother gauss-seidel, sor or ssor");
     require(weight == 0 || kind != SmootherKind::gauss_seidel,
             "the gauss-seidel smoother takes no weight");
+    for (const auto& transfer : levels_.transfers) {
+      const double usual = kind == SmootherKind::sor ? best_weight(transfer) : 1;
+      weights_.push_back(weight > 0 ? weight : usual);
+    }
   }
 
   double scale() const override { return scale_; }
@@ -32,7 +38,8 @@ class AggregationCycleLevels final : public CycleLevels<T> {
     }
   }
   void smooth_from_zero(int level, const Vector<T>& b, Vector<T>& x, int sweeps) override {
-    std::visit([&](const auto& a) { sweep_from_zero(a, b, x, weight_); }, levels_.operators[level]);
+    std::visit([&](const auto& a) { sweep_from_zero(a, b, x, weights_[level]); },
+               levels_.operators[level]);
     if (symmetric_) sweep_once(level, b, x, SweepOrder::backward);
     smooth(level, b, x, sweeps - 1, SweepOrder::forward);
   }
@@ -57,17 +64,19 @@ class AggregationCycleLevels final : public CycleLevels<T> {
 
  private:
   void sweep_once(int level, const Vector<T>& b, Vector<T>& x, SweepOrder order) {
-    std::visit([&](const auto& a) { sweep(a, b, x, weight_, order); }, levels_.operators[level]);
+    std::visit([&](const auto& a) { sweep(a, b, x, weights_[level], order); },
+               levels_.operators[level]);
   }
 
   AggregationLevels levels_;
   double scale_;
-  double weight_;
+  std::vector<double> weights_;
   bool symmetric_;
 };
 
-Index link_count(const Lattice& a) { return a.layout().size() * 2 * a.dimension(); }
-Index link_count(const Network& a) { return a.links.size(); }
+Index link_count(const AggregationLevels::Operator& level) {
+  return std::visit([](const auto& a) { return a.link_count(); }, level);
+}
 
 std::string level_name(const Network& /*a*/) { return "aggregates"; }
 std::string level_name(const Lattice& a) {
@@ -81,16 +90,20 @@ std::string level_name(const Lattice& a) {
 // A level is visited twice if that leaves it clearly cheaper than the last one that was, so the
 // work stays linear however slowly the levels shrink.
 std::vector<LinearHierarchy::Effort> plan_efforts(const AggregationLevels& levels) {
-  const double kLeastShrinkage = 2.8;
-  const double kLaunchLinks = 3000;  // what a visit costs however small the level
+  constexpr double kLeastShrinkage = 2.8;
+  // What a visit costs however small the level, in links.
+  constexpr Index kVisitCost = 20000;
+  const Index finest = link_count(levels.operators.front());
   std::vector<LinearHierarchy::Effort> efforts;
   double last_cost = 0;
   for (const auto& level : levels.operators) {
-    const double cost =
-        kLaunchLinks + std::visit([](const auto& a) { return link_count(a); }, level);
+    const Index links = link_count(level);
+    const auto cost = static_cast<double>(kVisitCost + links);
     const bool visit_twice = kLeastShrinkage * cost < last_cost;
     if (visit_twice || efforts.empty()) last_cost = cost;
-    efforts.push_back({2, visit_twice});
+    const bool is_dear = std::holds_alternative<Network>(level) && 20 * links > finest;
+    const int sweeps = is_dear ? 1 : 2;
+    efforts.push_back({sweeps, sweeps, visit_twice});
   }
   return efforts;
 }
@@ -114,8 +127,10 @@ class AggregationHierarchy final : public StencilHierarchy {
   }
 
   Traits traits() const override {
+    constexpr double kFloatContrast = 1e12;
     const std::vector<Effort> efforts = plan_efforts(levels_);
-    return {contrast_ < 1e12, true, 2 * efforts.front().sweeps, efforts};
+    return {contrast_ < kFloatContrast, true, efforts[0].pre_sweeps + efforts[0].post_sweeps,
+            efforts};
   }
 
   std::unique_ptr<CycleLevels<float>> float_levels(SmootherKind kind,

@@ -20,6 +20,11 @@ Pairing strong_directions(const Lattice& lattice) {
   return pairing;
 }
 
+// Lattices are several times cheaper than Networks, which makes up for some mediocre blocks.
+bool needs_splitting(const Blocks& blocks) {
+  return blocks.broken_count > 0 || 10 * blocks.split_count > blocks.coarse.layout().size();
+}
+
 }  // namespace
 
 AggregationLevels::AggregationLevels(const Lattice& finest) : operators{finest} { coarsen(finest); }
@@ -27,7 +32,7 @@ AggregationLevels::AggregationLevels(const Lattice& finest) : operators{finest} 
 void AggregationLevels::coarsen(Lattice lattice) {
   while (lattice.layout().size() > 1) {
     Blocks blocks = form_blocks(lattice, strong_directions(lattice));
-    if (blocks.split_count > 0) {
+    if (needs_splitting(blocks)) {
       // Blocks that may split should offer every direction.
       const Pairing all = long_directions(lattice);
       if (blocks.pairing != all) blocks = form_blocks(lattice, all);

@@ -56,7 +56,8 @@ class LinearHierarchy {
  public:
   /// How a cycle is best spent on a level.
   struct Effort {
-    int sweeps;        ///< on the way down, and again on the way up
+    int pre_sweeps;
+    int post_sweeps;
     bool visit_twice;  ///< for each visit to the level above
   };
 

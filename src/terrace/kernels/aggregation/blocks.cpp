@@ -13,7 +13,7 @@ using detail::Tail;
 
 // Merges pairs in one direction after the other.
 template <class Operator>
-KOKKOS_FORCEINLINE_FUNCTION bool holds_together(const Block<Operator>& block) {
+KOKKOS_FORCEINLINE_FUNCTION float block_cohesion(const Block<Operator>& block) {
   constexpr int kMembers = Block<Operator>::kMembers;
   Group groups[kMembers] = {};
   TERRACE_UNROLL
@@ -36,7 +36,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool holds_together(const Block<Operator>& block) {
       groups[first] = groups[first] + groups[first + bit];
     }
   }
-  return weakest >= detail::kLeastCohesion;
+  return weakest;
 }
 
 // The coarse link through the block's far face in direction m, or its near one to the boundary.
@@ -66,7 +66,7 @@ struct FormBlocks {
   Index step[3];
   bool* is_split;
 
-  KOKKOS_FORCEINLINE_FUNCTION Sums<1> operator()(int number) const {
+  KOKKOS_FORCEINLINE_FUNCTION Sums<2> operator()(int number) const {
     const detail::Place place = fine.place(number);
     const Block<Operator> block(fine, place);
     const Index p = place.at[0] + place.at[1] * step[1] + place.at[2] * step[2];
@@ -78,9 +78,10 @@ struct FormBlocks {
     for (int member = 0; shifts != nullptr && member < Block<Operator>::kMembers; ++member) {
       if (block.holds(member)) shifts[p] += fine.a.shift(block.index(member));
     }
-    const bool split = !holds_together(block);
+    const float found = block_cohesion(block);
+    const bool split = found < detail::kLeastCohesion;
     is_split[number] = split;
-    return {{split ? 1.0 : 0.0}};
+    return {{split ? 1.0 : 0.0, found < detail::kBrokenCohesion ? 1.0 : 0.0}};
   }
 };
 
@@ -153,18 +154,18 @@ Blocks form_blocks(const Lattice& fine, const Pairing& pairing) {
             " unknowns, which is more than one process can index");
     Blocks blocks{pairing,
                   {fine.context(), layout, fine.dimension(), fine.shifts.has_value()},
-                  {fine.context(), layout.size()},
-                  0};
+                  {fine.context(), layout.size()}};
     for (int m = 0; m < 3; ++m) {
       if (m < fine.dimension()) kernel.links[m] = blocks.coarse.links[m].data();
       kernel.step[m] = detail::step_of(layout, m);
     }
     if (fine.shifts) kernel.shifts = blocks.coarse.shifts->data();
     kernel.is_split = blocks.is_split.data();
-    const detail::Items items{static_cast<int>(layout.size()),
-                              fine.layout().size() * 2 * fine.dimension()};
-    blocks.split_count = static_cast<Index>(
-        detail::sum_over_items<1>(fine.context(), "terrace::blocks::form", items, kernel)[0]);
+    const detail::Items items{static_cast<int>(layout.size()), fine.link_count()};
+    const auto counts =
+        detail::sum_over_items<2>(fine.context(), "terrace::blocks::form", items, kernel);
+    blocks.split_count = static_cast<Index>(counts[0]);
+    blocks.broken_count = static_cast<Index>(counts[1]);
     return blocks;
   });
 }

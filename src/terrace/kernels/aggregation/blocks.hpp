@@ -12,12 +12,14 @@ using Pairing = std::array<bool, 3>;
 
 struct Blocks {
   Pairing pairing;
-  /// A point per block. It is a good coarse level only if no block is split.
+  /// A point per block. It is a good coarse level if few blocks should be split.
   Lattice coarse;
   /// For each block, the last axis contiguous: whether its points are too weakly linked to share
   /// one value.
   detail::List<bool> is_split;
-  Index split_count;
+  Index split_count = 0;
+  /// Of those, the ones that would stall the cycles if they stayed whole.
+  Index broken_count = 0;
 };
 
 Blocks form_blocks(const Lattice& fine, const Pairing& pairing);

@@ -25,6 +25,8 @@ struct Lattice {
   const Layout& layout() const { return links.front().layout(); }
   /// The number of points in direction m.
   int extent(int m) const;
+  /// Counts each link at both its ends.
+  Index link_count() const { return layout().size() * 2 * dimension(); }
 };
 
 /// What decides whether and how a stored star stencil becomes a Lattice.

@@ -16,12 +16,20 @@ struct Rows {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T apply(const T* x, int node) const {
     const T own = x[node];
+    const Network::Link* link = links + first_link[node];
+    const int count = first_link[node + 1] - first_link[node];
+    const auto flux = [&](int n) { return link[n].weight * (own - x[link[n].to]); };
     T sum = shifts[node] * own;
-    const Network::Link* end = links + first_link[node + 1];
-    for (const Network::Link* link = links + first_link[node]; link != end; ++link) {
-      sum += link->weight * (own - x[link->to]);
+    // Most nodes have a lattice's links.
+    if (count == 6) return ((sum + flux(0)) + flux(1)) + flux(2) + ((flux(3) + flux(4)) + flux(5));
+    if (count == 4) return (sum + flux(0)) + flux(1) + (flux(2) + flux(3));
+    T other = 0;
+    int n = 0;
+    for (; n + 1 < count; n += 2) {
+      sum += flux(n);
+      other += flux(n + 1);
     }
-    return sum;
+    return (n < count ? sum + flux(n) : sum) + other;
   }
 };
 

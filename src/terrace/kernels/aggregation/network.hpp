@@ -32,6 +32,7 @@ struct Network {
   detail::List<float> shifts{};
   detail::List<float> inverse_diagonal{};
 
+  Index link_count() const { return links.size(); }
   Layout layout() const {
     Layout flat = Layout::flat(nodes);
     ++flat.storage;

@@ -11,6 +11,9 @@ namespace terrace::detail {
 /// number, so that rounding seldom decides.
 inline constexpr float kLeastCohesion = 0.177F;
 
+/// Below this, a single merge slows the whole iteration.
+inline constexpr float kBrokenCohesion = 0.043F;
+
 /// Keeps 0 / 0 out of ratios of links.
 inline constexpr float kNoLink = 1e-37F;
 

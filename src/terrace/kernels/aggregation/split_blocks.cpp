@@ -173,7 +173,7 @@ struct PartLinks {
 SplitBlocks split_blocks(const Lattice& fine, const Blocks& blocks) {
   const Context& context = fine.context();
   const Cells cells{{blocks.coarse.extent(0), blocks.coarse.extent(1), blocks.coarse.extent(2)}};
-  const Index fine_links = fine.layout().size() * 2 * fine.dimension();
+  const Index fine_links = fine.link_count();
   SplitBlocks split{{context, fine.dimension(), cells}, {context, fine.layout().storage}};
   Network& coarse = split.coarse;
   coarse.first_node = {context, Index{cells.numbers()} + 1};

@@ -5,25 +5,39 @@
 #include <utility>
 
 namespace terrace {
+namespace {
+
+// `stated` holds the hierarchy's own efforts, if it has any.
+LinearHierarchy::Effort effort_on(int level, const LinearHierarchy& hierarchy,
+                                  const std::vector<LinearHierarchy::Effort>& stated,
+                                  const CycleShape& shape) {
+  const bool visit_twice =
+      level > 0 && shape.kind != CycleKind::v && (stated.empty() || stated[level].visit_twice);
+  if (!shape.sweeps_vary) return {shape.pre_sweeps, shape.post_sweeps, visit_twice};
+  if (!stated.empty()) return {stated[level].pre_sweeps, stated[level].post_sweeps, visit_twice};
+  const double shrinkage =
+      static_cast<double>(hierarchy.layout(0).size()) / hierarchy.layout(level).size();
+  const auto grown = [factor = std::min(std::pow(shrinkage, 0.38), 3.0)](int sweeps) {
+    return static_cast<int>(std::lround(sweeps * factor));
+  };
+  return {grown(shape.pre_sweeps), grown(shape.post_sweeps), visit_twice};
+}
+
+}  // namespace
 
 template <class T>
 Cycle<T>::Cycle(const LinearHierarchy& hierarchy, std::unique_ptr<CycleLevels<T>> levels,
                 const CycleShape& shape)
     : levels_(std::move(levels)), shape_(shape), residual_(hierarchy.levels()) {
-  const auto efforts = hierarchy.traits().efforts;
+  const auto stated = hierarchy.traits().efforts;
   for (int level = 0; level < hierarchy.levels(); ++level) {
     b_.emplace_back(hierarchy.context(), hierarchy.layout(level));
     x_.push_back(zeros_like<T>(b_.back()));
-    const double shrinkage = static_cast<double>(b_.front().size()) / b_.back().size();
-    const double factor = efforts.empty()
-                              ? std::min(std::pow(shrinkage, 0.38), 3.0)
-                              : static_cast<double>(efforts[level].sweeps) / efforts[0].sweeps;
-    sweep_factor_.push_back(shape.sweeps_grow ? factor : 1);
-    visit_twice_.push_back(level > 0 && shape.kind != CycleKind::v &&
-                           (efforts.empty() || efforts[level].visit_twice));
-    if (shape.pre_sweeps > 0 || visit_twice_.back()) residual_[level] = zeros_like<T>(b_.back());
+    efforts_.push_back(effort_on(level, hierarchy, stated, shape));
+    const LinearHierarchy::Effort& effort = efforts_.back();
+    if (effort.pre_sweeps > 0 || effort.visit_twice) residual_[level] = zeros_like<T>(b_.back());
   }
-  measures_corrections_ = !efforts.empty();
+  measures_corrections_ = !stated.empty();
 }
 
 template <class T>
@@ -39,19 +53,14 @@ void Cycle<T>::visit(int level, CycleKind kind, bool from_zero, Progress& progre
   const int coarse = level + 1;
   if (coarse == static_cast<int>(b_.size())) return levels_->solve_coarsest(b, x);
 
-  const auto sweeps = [&](int on_finest) {
-    const auto count = static_cast<int>(std::lround(on_finest * sweep_factor_[level]));
-    return on_finest > 0 ? std::max(count, 1) : 0;
-  };
-
+  const LinearHierarchy::Effort& effort = efforts_[level];
   // Without a start or pre-smoothing the residual is b, and the way down is one restriction.
-  const bool x_is_zero = from_zero && shape_.pre_sweeps == 0;
+  const bool x_is_zero = from_zero && effort.pre_sweeps == 0;
   if (x_is_zero) {
     levels_->restrict_residual(level, b, b_[coarse]);
   } else {
-    const int count = sweeps(shape_.pre_sweeps);
-    from_zero ? levels_->smooth_from_zero(level, b, x, count)
-              : levels_->smooth(level, b, x, count, SweepOrder::forward);
+    from_zero ? levels_->smooth_from_zero(level, b, x, effort.pre_sweeps)
+              : levels_->smooth(level, b, x, effort.pre_sweeps, SweepOrder::forward);
     levels_->residual(level, b, x, *residual_[level]);
     levels_->restrict_residual(level, *residual_[level], b_[coarse]);
   }
@@ -59,7 +68,7 @@ void Cycle<T>::visit(int level, CycleKind kind, bool from_zero, Progress& progre
   b.context().flush();
   progress.visit_level(coarse, [&] {
     visit(coarse, kind, true, progress);
-    if (kind != CycleKind::v && visit_twice_[coarse]) {
+    if (kind != CycleKind::v && efforts_[coarse].visit_twice) {
       if (measures_corrections_) give_best_length(coarse);
       visit(coarse, kind == CycleKind::f ? CycleKind::v : kind, false, progress);
     }
@@ -67,7 +76,7 @@ void Cycle<T>::visit(int level, CycleKind kind, bool from_zero, Progress& progre
   });
 
   levels_->prolong(level, x_[coarse], x, x_is_zero ? Update::overwrite : Update::add);
-  levels_->smooth(level, b, x, sweeps(shape_.post_sweeps), shape_.post_order);
+  levels_->smooth(level, b, x, effort.post_sweeps, shape_.post_order);
 }
 
 // Two corrections that are each twice too long would cancel. After this, two visits always lead

@@ -11,9 +11,9 @@ struct CycleShape {
   int pre_sweeps;
   int post_sweeps;
   SweepOrder post_order;
-  /// Whether small levels take more sweeps. They cost little there, and bring a V cycle's rate
-  /// close to that of a W cycle.
-  bool sweeps_grow;
+  /// Whether each level takes the sweeps that its hierarchy states, or else more if it is small.
+  /// They cost little there, and bring a V cycle's rate close to that of a W cycle.
+  bool sweeps_vary;
 };
 
 /// V, W and F cycles in one precision, with their work vectors.
@@ -53,8 +53,7 @@ class Cycle {
 
   std::unique_ptr<CycleLevels<T>> levels_;
   CycleShape shape_;
-  std::vector<double> sweep_factor_;
-  std::vector<bool> visit_twice_;
+  std::vector<LinearHierarchy::Effort> efforts_;
   bool measures_corrections_;
   std::vector<Vector<T>> b_, x_;
   std::vector<std::optional<Vector<T>>> residual_;

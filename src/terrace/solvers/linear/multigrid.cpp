@@ -203,11 +203,14 @@ class Multigrid::Implementation {
         return Outcome::ended;
       }
       const int idle = stall.update(residual.norm(), step_norm.value_or(0));
-      if (stall.has_settled() && residual.norm() <= hierarchy_->rounding_error(x)) {
+      // The bound is about ten times what rounding typically leaves. Higher up, be sure first.
+      const double bound = idle >= 2 ? hierarchy_->rounding_error(x) : 0;
+      if (residual.norm() <= (stall.has_settled() ? bound : 0.15 * bound)) {
         progress.stop_at_rounding_limit();
         return Outcome::ended;
       }
-      if ((!step_norm || idle >= 3) && std::is_same_v<T, float>) return Outcome::needs_double;
+      const bool is_stuck = !step_norm || (idle >= 3 && residual.norm() > bound);
+      if (is_stuck && std::is_same_v<T, float>) return Outcome::needs_double;
       if (!step_norm || (idle >= 3 && residual.norm() > 1e10 * stall.best())) {
         stop_diverged(progress);
         return Outcome::ended;
