@@ -58,8 +58,8 @@ void refuse(const Grid& grid, const Vector<double>& k, const std::string& name,
   const auto bad = std::find_if_not(values.begin(), values.end(), is_usable);
   const std::string found = join_text(*bad, " at index ", index_text(grid, bad - values.begin()));
   require(*bad > 0 && std::isfinite(*bad), name, " must be positive and finite, but is ", found);
-  throw Error(
-      join_text(name, " is ", found, ", which over spacing^2 leaves the range of double precision"));
+  throw Error(join_text(name, " is ", found,
+                        ", which over spacing^2 leaves the range of double precision"));
 }
 
 }  // namespace
@@ -73,6 +73,7 @@ Stencil<double> diffusion(const Grid& grid, const std::vector<Vector<double>>& k
   require(static_cast<int>(k.size()) == dimension, "a grid of ", dimension,
           " dimensions needs as many coefficients, not ", k.size());
   for (const auto& field : k) require_alike("the coefficient", grid, field);
+  grid.require_zero_boundary("diffusion");
   const std::array<double, 3> weights = laplacian(grid).weights;
   auto stencil = Stencil<double>::stored(grid, StencilShape::star);
   Sums<2> extremes[3];
