@@ -111,7 +111,7 @@ void Energy::find_floating_components(const Vector<double>& u) {
             layout_.components > 1 ? join_text("component ", a) : "u",
             " in place, so its sources and boundary fluxes must sum to zero, but they sum to ",
             -balance.net, " (their magnitudes to ", balance.gross, ")");
-    if ((*floating_)[a] && std::abs(balance.net) > rounding) {
+    if ((*floating_)[a] && std::abs(balance.net) > rounding(*result)) {
       imbalance_ = std::max(imbalance_, std::abs(balance.net) / balance.gross);
     }
   }
