@@ -27,23 +27,22 @@ struct HandWrittenArea {
   }
 };
 
-// The default p-Laplacian has p = 3, which a square root serves in place of a power.
-struct HandWrittenCube {
+struct HandWrittenPower {
   static constexpr int dimension = 2;
-  double epsilon = PLaplacianOptions().epsilon;
+  PLaplacianOptions options{};
 
   KOKKOS_INLINE_FUNCTION Derivatives<2> derivatives(Site, double u, Vec<double, 2> grad) const {
     using W = Derivatives<2>;
-    const double square = epsilon * epsilon + dot(grad, grad);
-    const double slope = math::sqrt(square);
-    const double inverse = 1 / slope;
-    W w(square * slope / 3 - u);
+    const double square = options.epsilon * options.epsilon + dot(grad, grad);
+    const double stiffness = math::pow(square, options.p / 2 - 1);
+    const double stiffening = (options.p - 2) * stiffness / square;
+    W w(square * stiffness / options.p - u);
     w.first(W::u()) = -1;
-    w.first(W::grad(0)) = slope * grad[0];
-    w.first(W::grad(1)) = slope * grad[1];
-    w.second(W::grad(0), W::grad(0)) = slope + grad[0] * grad[0] * inverse;
-    w.second(W::grad(0), W::grad(1)) = grad[0] * grad[1] * inverse;
-    w.second(W::grad(1), W::grad(1)) = slope + grad[1] * grad[1] * inverse;
+    w.first(W::grad(0)) = stiffness * grad[0];
+    w.first(W::grad(1)) = stiffness * grad[1];
+    w.second(W::grad(0), W::grad(0)) = stiffness + grad[0] * grad[0] * stiffening;
+    w.second(W::grad(0), W::grad(1)) = grad[0] * grad[1] * stiffening;
+    w.second(W::grad(1), W::grad(1)) = stiffness + grad[1] * grad[1] * stiffening;
     return w;
   }
 };
@@ -123,7 +122,7 @@ void register_all() {
     compare<HandWrittenArea>(state, minimal_surface(Context(), {1023, 1023}));
   });
   add("p-laplacian:1023,1023", [](benchmark::State& state) {
-    compare<HandWrittenCube>(state, p_laplacian(Context(), {1023, 1023}));
+    compare<HandWrittenPower>(state, p_laplacian(Context(), {1023, 1023}));
   });
   add("elasticity:48,48,48", [](benchmark::State& state) {
     compare<HandWrittenNeoHookean>(state, elasticity(Context(), {48, 48, 48}));

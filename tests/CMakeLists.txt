@@ -45,6 +45,9 @@ endif()
 if(TERRACE_BUILD_EXAMPLES)
   add_test(NAME example_own_energy COMMAND example_own_energy)
   set_tests_properties(example_own_energy PROPERTIES PASS_REGULAR_EXPRESSION
+    "converged after 1?[0-9] iterations; the film sags by 0\\.200")
+  add_test(NAME example_pointwise_energy COMMAND example_pointwise_energy)
+  set_tests_properties(example_pointwise_energy PROPERTIES PASS_REGULAR_EXPRESSION
     "converged after [1-9] iterations; the largest u is 3\\.49")
   add_test(NAME example_own_mesh COMMAND example_own_mesh)
   set_tests_properties(example_own_mesh PROPERTIES PASS_REGULAR_EXPRESSION

@@ -6,8 +6,13 @@
 
 namespace terrace {
 
-/// The next coarser grid for a stencil, or none below a single point. A point smoother leaves the
-/// error smooth only along strongly coupled axes, so only those are coarsened.
-std::optional<GridPair> coarsen(const Stencil<double>& stencil);
+/// The next coarser grid, or none below a single point. A point smoother leaves the error smooth
+/// only along strongly coupled axes, so only those are coarsened.
+std::optional<GridPair> coarsen(const Grid& grid, std::array<double, 3> coupling);
+
+/// For constant coefficients.
+inline std::optional<GridPair> coarsen(const Stencil<double>& stencil) {
+  return coarsen(stencil.grid, stencil.weights);
+}
 
 }  // namespace terrace

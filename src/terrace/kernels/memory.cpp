@@ -58,9 +58,13 @@ double available_bytes() {
 }
 
 void require_memory(double bytes, std::string_view purpose) {
-  // Asking the system costs more than a small solve.
+  // Asking the system costs more than a small solve, so small requests are added up first.
   constexpr double kWorthAsking = 64e6;
-  if (bytes < kWorthAsking) return;
+  thread_local double unchecked = 0;
+  unchecked += bytes;
+  if (unchecked < kWorthAsking) return;
+  unchecked = 0;
+  bytes = std::max(bytes, kWorthAsking);
   const double available = available_bytes();
   require(bytes <= available, "not enough memory for ", purpose, ": it needs ",
           std::setprecision(3), bytes / 1e9, " GB and ", available / 1e9, " GB are available");

@@ -62,6 +62,12 @@ void CallbackObjective::apply(const Vector<double>& v, Vector<double>& product) 
   shared_->levels.at(depth_).hessian_product(hessian_point_, v.view(), product.view());
 }
 
+void CallbackObjective::remove_null_space(Vector<double>& direction) const {
+  if (depth_ < shared_->levels.size() && shared_->levels[depth_].remove_null_space) {
+    shared_->levels[depth_].remove_null_space(direction.view());
+  }
+}
+
 std::optional<Coarsening> CallbackObjective::coarsen() const {
   if (depth_ == shared_->transfers.size()) return std::nullopt;
   auto coarse = std::make_unique<CallbackObjective>(*this);

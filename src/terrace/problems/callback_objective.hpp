@@ -13,6 +13,9 @@ struct ObjectiveCallbacks {
   std::function<double(InputView x, OutputView gradient)> value_and_gradient{};
   /// Optional. x is always the point evaluated last on this mesh.
   std::function<void(InputView x, InputView v, OutputView product)> hessian_product{};
+  /// Optional, for singular problems: projects out, in place, the directions along which the
+  /// objective is constant.
+  std::function<void(OutputView direction)> remove_null_space{};
 };
 
 /// An objective on flat vectors, and its coarser levels, from callbacks.
@@ -28,6 +31,7 @@ class CallbackObjective final : public Objective, Hessian {
   double value_and_gradient(const Vector<double>& x, Vector<double>& gradient) override;
   const Hessian& hessian(const Vector<double>& x) override;
   bool has_hessian() const override { return bool(shared_->levels.front().hessian_product); }
+  void remove_null_space(Vector<double>& direction) const override;
   std::optional<Coarsening> coarsen() const override;
 
  private:

@@ -1,27 +1,13 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
+#include <terrace/hierarchy/coarsening.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 #include <terrace/problems/energy.hpp>
 #include <utility>
 
 namespace terrace {
 namespace {
-
-// A point smoother leaves the error smooth only along the most finely spaced axes.
-std::optional<GridPair> coarsen_by_spacing(const Grid& grid) {
-  constexpr double kSpacingRatioLimit = 1.75;
-  double finest = INFINITY;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (grid.extent(axis) > 1) finest = std::min(finest, grid.spacing(axis));
-  }
-  if (std::isinf(finest)) return std::nullopt;
-  AxisFlags axes{};
-  for (int axis = 0; axis < 3; ++axis) {
-    axes[axis] = grid.extent(axis) > 1 && grid.spacing(axis) <= kSpacingRatioLimit * finest;
-  }
-  return GridPair(grid, axes);
-}
 
 // The share of the sources that second-order quadrature of smooth data may leave unbalanced.
 double quadrature_allowance(const Grid& grid) {
@@ -46,18 +32,26 @@ Energy::Energy(const Grid& grid, detail::CompiledDensity density,
   coefficients_ = std::make_shared<CoefficientFields>(grid, std::move(coefficients));
 }
 
-Energy::Energy(const Energy& finer, const GridPair& grids)
+Energy::Energy(const Energy& finer, const GridPair& grids, const detail::AxisStiffness& stiffness)
     : assembly_(grids.coarse, finer.assembly_.density()),
       layout_(grids.coarse.layout().with_components(finer.layout_.components)),
       coefficients_(std::make_shared<CoefficientFields>(grids, finer.coefficients_)),
+      stiffness_(stiffness),
       floating_(finer.floating_),
       excess_(layout_.components) {}
 
 std::optional<Coarsening> Energy::coarsen() const {
-  const auto grids = coarsen_by_spacing(assembly_.grid());
+  const Grid& grid = assembly_.grid();
+  if (!stiffness_) coefficients_->invalidate();
+  const detail::AxisStiffness stiffness =
+      stiffness_ ? *stiffness_ : detail::probe_stiffness(grid, assembly_.density(), coefficients_);
+  std::array<double, 3> coupling{};
+  for (int axis = 0; axis < 3; ++axis)
+    coupling[axis] = stiffness[axis] * std::pow(grid.spacing(2) / grid.spacing(axis), 2);
+  const auto grids = terrace::coarsen(grid, coupling);
   if (!grids) return std::nullopt;
   Coarsening next{std::make_unique<GridTransfer>(*grids),
-                  std::make_unique<Energy>(Energy(*this, *grids))};
+                  std::make_unique<Energy>(Energy(*this, *grids, stiffness))};
   next.is_whole_problem = true;
   next.prefers_galerkin = true;
   return next;

@@ -3,6 +3,7 @@
 #include <terrace/hierarchy/coefficient_fields.hpp>
 #include <terrace/hierarchy/stencil_hessian.hpp>
 #include <terrace/kernels/energy/assembly.hpp>
+#include <terrace/problems/stiffness_probe.hpp>
 #include <terrace/solvers/nonlinear/objective.hpp>
 
 namespace terrace {
@@ -48,7 +49,7 @@ class Energy final : public Objective {
   std::string name() const override { return assembly_.grid().shape(); }
 
  private:
-  Energy(const Energy& finer, const GridPair& grids);
+  Energy(const Energy& finer, const GridPair& grids, const detail::AxisStiffness& stiffness);
 
   detail::AssemblyResult assemble(const Vector<double>& u, const Vector<double>& previous,
                                   bool in_float, Vector<double>& gradient);
@@ -61,6 +62,8 @@ class Energy final : public Objective {
   Layout layout_;
   std::optional<StencilHessian> hessian_;
   std::shared_ptr<CoefficientFields> coefficients_;
+  /// Set on coarse levels. The finest measures it whenever levels are built.
+  std::optional<detail::AxisStiffness> stiffness_;
   long faces_version_ = -1;
   /// The components whose constants are the null space, on every level.
   std::shared_ptr<std::vector<bool>> floating_;

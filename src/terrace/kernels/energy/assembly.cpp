@@ -68,7 +68,9 @@ void clear_nodes(const Grid& grid, Vector<double>& field) {
 }  // namespace
 
 EnergyAssembly::EnergyAssembly(const Grid& grid, CompiledDensity density)
-    : density_(std::move(density)), hessian_(grid, StencilShape::star, density_.components) {
+    : density_(std::move(density)),
+      hessian_(grid, StencilShape::star, density_.components),
+      faces_(density_.components) {
   require(grid.dimension() == density_.dimension, "the density has dimension ", density_.dimension,
           ", but the grid ", grid.shape(), " has ", grid.dimension());
   for (int i = 0; i < grid.dimension(); ++i) {
@@ -76,7 +78,7 @@ EnergyAssembly::EnergyAssembly(const Grid& grid, CompiledDensity density)
   }
 }
 
-void EnergyAssembly::read_faces() { faces_.emplace(grid(), density_.components); }
+void EnergyAssembly::read_faces() { faces_ = FaceTerms(grid(), density_.components); }
 
 template <class Visit>
 void EnergyAssembly::for_each_sum(Vector<double>& gradient, const Visit& visit) {
@@ -111,7 +113,7 @@ AssemblyResult EnergyAssembly::evaluate(const Vector<double>& u, const Vector<do
   std::vector<Sums<kGatherSums>> gathered(components);
   const Batch batch(u.context());
 
-  faces_->set_fixed_ghosts(u);
+  faces_.set_fixed_ghosts(u);
   wrap_ghosts(grid(), u);
   for_each_sum(gradient, [&](Vector<double>& field) { clear_nodes(grid(), field); });
   const CornerFields fields{u, coefficients, gradient, hessian_, fluxes_, flux_derivatives_};
@@ -120,7 +122,7 @@ AssemblyResult EnergyAssembly::evaluate(const Vector<double>& u, const Vector<do
         u.context(), cell_sites(grid()), corner_frame(grid(), corners[n], fields), corner_sums[n]);
   }
   for_each_sum(gradient, [&](Vector<double>& field) { fold_ghosts(grid(), field); });
-  const Sums<2> natural = faces_->add_natural_terms(u, gradient, hessian_);
+  const Sums<2> natural = faces_.add_natural_terms(u, gradient, hessian_);
   for (int n = 0; !flux_derivatives_.empty() && n < components * components; ++n) {
     gather_row_sums({grid(), flux_derivatives_, n}, *hessian_.blocks()[n].shifts);
   }
@@ -129,8 +131,8 @@ AssemblyResult EnergyAssembly::evaluate(const Vector<double>& u, const Vector<do
                     gradient.component(a), gathered[a]);
   }
   u.context().flush();
-  faces_->clear_fixed_ghosts(u);
-  faces_->clear_fixed_ghosts(gradient);
+  faces_.clear_fixed_ghosts(u);
+  faces_.clear_fixed_ghosts(gradient);
 
   CornerSums total{{natural[0], natural[1]}};
   for (const CornerSums& sums : corner_sums) {
@@ -146,7 +148,7 @@ AssemblyResult EnergyAssembly::evaluate(const Vector<double>& u, const Vector<do
     result.evaluation.slope += sums[kSlope];
     result.flux_norm = std::hypot(result.flux_norm, std::sqrt(sums[kTermSquare]));
     result.balances.push_back(
-        {sums[kNet], sums[kGross], total[kCurvesInU + a] == 0 && !faces_->anchors(a)});
+        {sums[kNet], sums[kGross], total[kCurvesInU + a] == 0 && !faces_.anchors(a)});
     square += sums[kSquare];
   }
   result.evaluation.gradient_norm = norm_from_square(gradient, square);

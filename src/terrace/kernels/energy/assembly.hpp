@@ -28,9 +28,9 @@ class EnergyAssembly {
   const CompiledDensity& density() const { return density_; }
   const BlockStencil& hessian() const { return hessian_; }
 
-  /// Takes the data of the faces afresh. Call it before the first evaluation.
+  /// Takes the data of the faces afresh. Until then it is zero.
   void read_faces();
-  const FaceTerms& faces() const { return *faces_; }
+  const FaceTerms& faces() const { return faces_; }
 
   /// `coefficients` has values in its ghosts. Entry a of `excess`, times the sum of component a, is
   /// taken off the energy.
@@ -48,7 +48,7 @@ class EnergyAssembly {
   CompiledDensity density_;
   BlockStencil hessian_;
   std::vector<Vector<double>> fluxes_, flux_derivatives_;
-  std::optional<FaceTerms> faces_;
+  FaceTerms faces_;
 };
 
 }  // namespace terrace::detail

@@ -8,6 +8,9 @@ namespace terrace::detail {
 /// A grid's boundary data, as lists on the device.
 class FaceTerms {
  public:
+  /// Zero on every face.
+  explicit FaceTerms(int components) : anchors_(components) {}
+
   /// Calls the functions of the faces, and throws if a value is not finite.
   FaceTerms(const Grid& grid, int components, int first_component = 0);
 

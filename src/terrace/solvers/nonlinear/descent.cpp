@@ -192,7 +192,7 @@ double RecursionLevel::visit(const Effort& effort, double tolerance, Progress& p
   const Evaluation& current = state_.current;
   state_.first_gradient_norm = current.gradient_norm;
   smoothing_steps_left_ = 0;
-  proposer_.forget_step();
+  proposer_.past_steps().clear();
   last_coarse_norm_.reset();
   int steps_left = effort.steps * (1 + smoothing_steps());
   int rejections = 0;

@@ -11,8 +11,6 @@ using Kind = StepOutcome::Kind;
 using Model = Proposal::Model;
 
 constexpr int kMaxBacktracks = 40;
-// Faster cycles gain less from conjugate steps than those cost.
-constexpr double kSlowRate = 0.15;
 // Where a coarser level can help, Krylov steps are kept short so that a step costs linear time.
 constexpr int kShortKrylov = 16;
 constexpr int kLongKrylov = 20000;
@@ -25,6 +23,13 @@ bool wants_level(const MinimizeOptions& options, int depth) {
 int usual_sweeps(const Transfer& transfer, int depth) {
   const bool coarsens_fast = transfer.norm() > 2.5;
   return (coarsens_fast ? 5 : 3) + std::min(depth, 4);
+}
+
+// Interpolation may overshoot the edge of the objective's domain, usually by very little.
+std::optional<double> jump_share(const Evaluation& failed, int tries) {
+  constexpr double kShares[] = {0.99, 0.9, 0.7, 0.5};
+  if (is_finite(failed) || tries >= static_cast<int>(std::size(kShares))) return std::nullopt;
+  return kShares[tries];
 }
 
 }  // namespace
@@ -120,7 +125,6 @@ StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress&
   const double gradient_norm = state_.current.gradient_norm;
   auto step = propose(descent, tolerance, progress);
   coarse_is_in_step_ = false;
-  proposer_.forget_step();
   if (step && step->model != Model::none &&
       !is_accurate_enough(state_.current,
                           {gradient_norm, step->predicted_decrease, step->length})) {
@@ -152,20 +156,29 @@ StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress&
     coarse_is_in_step_ = step->is_recursive && step->model != Model::none &&
                          coarse_model_->kind() == CoarseModelKind::first_order &&
                          state_.current.gradient_norm < 0.1 * gradient_norm;
-    if (!is_last && step->model == Model::taylor && options_.schedule == Schedule::v_cycle &&
-        options_.hessian == HessianKind::exact && coarse_ &&
-        state_.current.gradient_norm > kSlowRate * gradient_norm) {
-      proposer_.remember_step();
-    }
+    if (!is_last) remember_if_slow(*step, ratio, gradient_norm);
     if (!step->is_recursive && smoothing_steps_left_ > 0) --smoothing_steps_left_;
     return {Kind::accepted, step->length, step->predicted_decrease, decrease};
   }
+  proposer_.past_steps().clear();
   // Rejections are rare, so the gradient and Hessian are recomputed rather than kept twice.
   state_.settle(precision_.evaluate(state_.objective, x(), x(), state_.gradient, {gradient_norm}));
   ++progress.level(depth_).rejected_steps;
   if (coarse_model_failed) return {Kind::coarse_model_failed};
   return {is_finite(trial) ? Kind::rejected : Kind::outside_domain, step->length,
           step->predicted_decrease};
+}
+
+// Faster cycles gain less from past steps than those cost, and a changing Hessian outdates them.
+void RecursionLevel::remember_if_slow(const Proposal& step, double ratio,
+                                      double gradient_norm_before) {
+  const bool is_cycle = coarse_ && step.model == Model::taylor &&
+                        options_.schedule == Schedule::v_cycle &&
+                        options_.hessian == HessianKind::exact;
+  const double rate = state_.current.gradient_norm / gradient_norm_before;
+  PastSteps& past = proposer_.past_steps();
+  if (!is_cycle || rate < 0.15 || std::abs(ratio - 1) > 0.01) past.clear();
+  if (is_cycle && rate >= 0.15) past.add(state_.trial, x());
 }
 
 RecursionLevel::Trial RecursionLevel::evaluate_trial(const Proposal& step) {
@@ -183,10 +196,10 @@ RecursionLevel::Trial RecursionLevel::evaluate_trial(const Proposal& step) {
 // A line search may shorten the step.
 RecursionLevel::Trial RecursionLevel::search(Proposal& step) {
   Trial trial = evaluate_trial(step);
-  for (int tries = 0;
-       tries < kMaxBacktracks && step.model != Model::none && !state_.control->accepts(trial.ratio);
-       ++tries) {
-    const auto share = state_.control->backtrack(trial.ratio, step.line, step.length);
+  for (int tries = 0; tries < kMaxBacktracks && !state_.control->accepts(trial.ratio); ++tries) {
+    const auto share = step.model == Model::none
+                           ? jump_share(trial.evaluation, tries)
+                           : state_.control->backtrack(trial.ratio, step.line, step.length);
     if (!share) break;
     add(1.0, x(), -1.0, state_.trial, state_.trial);
     state_.form_trial_point(*share);

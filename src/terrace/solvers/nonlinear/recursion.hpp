@@ -86,6 +86,7 @@ class RecursionLevel {
   void reset(bool is_bounded, bool uses_max_norm);
   Trial evaluate_trial(const Proposal& step);
   Trial search(Proposal& step);
+  void remember_if_slow(const Proposal& step, double ratio, double gradient_norm_before);
   int smoothing_steps() const;
   std::optional<Proposal> propose(Descent descent, double tolerance, Progress& progress);
 

@@ -105,37 +105,23 @@ std::optional<Proposal> StepProposer::quasi_newton(const Hessian& hessian) {
   return best_along(confined);
 }
 
-void StepProposer::remember_step() {
-  if (!last_step_) last_step_ = zeros_like(state_.trial);
-  add(1.0, *state_.x, -1.0, state_.trial, *last_step_);
-  has_last_step_ = true;
-}
-
-// Minimizes the model over the plane of the direction and the last step.
 std::optional<Proposal> StepProposer::conjugated(const Hessian& hessian,
                                                  const DirectionMeasures& direction, double to_beat,
                                                  long& products) {
-  has_last_step_ = false;
-  Vector<double>& last = *last_step_;
-  if (const Room* room = state_.room()) multiply(room->free, last, last);
-  if (!work_) work_ = zeros_like(last);
-  hessian.apply(last, *work_);
+  const Room* room = state_.room();
   ++products;
-  const auto [coupling, last_curvature] = dots(state_.trial, last, *work_);
-  const double last_slope = dot(state_.gradient, last);
-  const double ratio = coupling / last_curvature;
-  const double reduced_curvature = direction.curvature - ratio * coupling;
-  if (!(last_curvature > 0 && reduced_curvature > 1e-8 * direction.curvature)) return std::nullopt;
-  const double along = (direction.slope - ratio * last_slope) / reduced_curvature;
-  const double along_last = last_slope / last_curvature - ratio * along;
-  const double slope = along * direction.slope + along_last * last_slope;
-  DirectionMeasures combined{slope, slope,
-                             add_and_square(along, state_.trial, 0, last, along_last, last)};
-  if (state_.bounds() != nullptr) combined = smooth(hessian, last, 1, products);
-  std::swap(last, state_.trial);
-  const auto step = best_along(combined);
-  if (step && step->predicted_decrease > to_beat) return step;
-  std::swap(last, state_.trial);
+  if (Vector<double>* combined =
+          past_steps_.combine(hessian, state_.gradient, room != nullptr ? &room->free : nullptr,
+                              state_.trial, direction)) {
+    // A sweep brings it back within the bounds.
+    const DirectionMeasures measures =
+        smooth(hessian, *combined, room != nullptr ? 1 : 0, products);
+    std::swap(*combined, state_.trial);
+    const auto step = best_along(measures);
+    if (step && step->predicted_decrease > to_beat) return step;
+    std::swap(*combined, state_.trial);
+  }
+  past_steps_.clear();
   return std::nullopt;
 }
 
@@ -158,10 +144,10 @@ DirectionMeasures StepProposer::smooth(const Hessian& hessian, Vector<double>& d
 
 // The sum is damped by the length that the model finds best, not by a fixed factor.
 std::optional<Proposal> StepProposer::additive(const Hessian& hessian, int sweeps, long& products) {
-  if (!work_) work_ = zeros_like(state_.gradient);
-  fill(*work_, 0);
-  smooth(hessian, *work_, sweeps, products);
-  add(1.0, *work_, 1.0, state_.trial, state_.trial);
+  if (!own_direction_) own_direction_ = zeros_like(state_.gradient);
+  fill(*own_direction_, 0);
+  smooth(hessian, *own_direction_, sweeps, products);
+  add(1.0, *own_direction_, 1.0, state_.trial, state_.trial);
   if (const Room* room = state_.room()) confine(*room, 1, state_.trial);
   return best_along(smooth(hessian, state_.trial, 0, products));
 }
@@ -171,7 +157,7 @@ std::optional<Proposal> StepProposer::additive(const Hessian& hessian, int sweep
 std::optional<Proposal> StepProposer::smoothed(const Hessian& hessian, int sweeps, long& products) {
   const DirectionMeasures direction = smooth(hessian, state_.trial, sweeps, products);
   auto step = best_along(direction);
-  if (step && has_last_step_) {
+  if (step && !past_steps_.empty()) {
     if (auto better = conjugated(hessian, direction, step->predicted_decrease, products))
       step = better;
   }

@@ -3,6 +3,7 @@
 #include <terrace/solvers/nonlinear/krylov_smoother.hpp>
 #include <terrace/solvers/nonlinear/lanczos_step.hpp>
 #include <terrace/solvers/nonlinear/level_state.hpp>
+#include <terrace/solvers/nonlinear/past_steps.hpp>
 #include <terrace/solvers/nonlinear/projected_steps.hpp>
 
 namespace terrace {
@@ -30,13 +31,11 @@ class StepProposer {
   /// Drops what an earlier solve has learnt.
   void forget() {
     if (krylov_smoother_) krylov_smoother_->scaling().forget();
-    has_last_step_ = false;
+    past_steps_.clear();
   }
 
-  /// Keeps the step just accepted, from the state's `trial` to its `x`. The next smoothed step is
-  /// made conjugate to it, which speeds up slow cycles as conjugate gradients would.
-  void remember_step();
-  void forget_step() { has_last_step_ = false; }
+  /// Smoothed steps are combined with these.
+  PastSteps& past_steps() { return past_steps_; }
 
   /// These begin with a direction from the next level, or with zero.
   std::optional<Proposal> unsmoothed(double coarse_decrease);
@@ -64,8 +63,8 @@ class StepProposer {
 
   LevelState& state_;
   std::optional<double> subproblem_rtol_;
-  std::optional<Vector<double>> work_, last_step_;
-  bool has_last_step_ = false;
+  std::optional<Vector<double>> own_direction_;
+  PastSteps past_steps_;
   std::optional<KrylovSmoother> krylov_smoother_;
   std::optional<LanczosStep> lanczos_;
   std::optional<ProjectedSteps> projected_;
