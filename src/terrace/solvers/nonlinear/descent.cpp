@@ -175,7 +175,8 @@ std::optional<Proposal> RecursionLevel::solve_whole_problem(double tolerance, Pr
 }
 
 RecursionLevel::Effort RecursionLevel::effort(bool solve) const {
-  if (!solve) return {false, options_.schedule == Schedule::free ? 2 : 1, 8, 0};
+  if (!solve && options_.schedule == Schedule::free) return {false, 2, 8, 0};
+  if (!solve) return revisits_ && is_quadratic_ ? Effort{false, 2, 8, 0.2} : Effort{false, 1, 8, 0};
   return coarse_ ? Effort{true, 5, 8, 0.1} : Effort{true, 30, 8, 1e-3};
 }
 
@@ -197,7 +198,8 @@ double RecursionLevel::visit(const Effort& effort, double tolerance, Progress& p
   int steps_left = effort.steps * (1 + smoothing_steps());
   int rejections = 0;
   int rejections_in_a_row = 0;
-  double target = std::max(tolerance, coarse_ ? 0 : effort.reduction * current.gradient_norm);
+  double target =
+      std::max(tolerance, solve && coarse_ ? 0 : effort.reduction * current.gradient_norm);
   double decrease = 0;
   double largest_early_norm = current.gradient_norm;
   for (bool first = true; steps_left > 0 && rejections < effort.rejections &&

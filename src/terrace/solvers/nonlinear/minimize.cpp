@@ -59,11 +59,11 @@ class StallWatch {
 // fault: their points miss some feature of the Hessian.
 class SlowCycleWatch {
  public:
-  // Returns true once, when the evidence suffices.
-  bool update(const StepOutcome& step, double gradient_ratio) {
+  // Returns the number of such steps so far if this is one, and else 0.
+  int update(const StepOutcome& step, double gradient_ratio) {
     const bool accurate =
         step.kind == Kind::accepted && std::abs(step.decrease / step.predicted_decrease - 1) < 0.1;
-    return accurate && gradient_ratio > 0.5 && ++slow_steps_ == 5;
+    return accurate && gradient_ratio > 0.5 ? ++slow_steps_ : 0;
   }
 
  private:
@@ -88,10 +88,9 @@ void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded,
     const Descent descent = options.coarse_start && first ? Descent::solve : Descent::improve;
     const double norm_before = level.current().gradient_norm;
     const StepOutcome step = level.iterate(descent, progress.tolerance(), progress);
-    if (!options.coarse_model &&
-        slow_cycles.update(step, level.current().gradient_norm / norm_before)) {
-      level.upgrade_coarse_models();
-    }
+    const int slow_steps = slow_cycles.update(step, level.current().gradient_norm / norm_before);
+    if (slow_steps == 2) level.allow_revisits();
+    if (slow_steps == 5 && !options.coarse_model) level.upgrade_coarse_models();
     going = step.kind == Kind::no_step
                 ? progress.stop(Status::non_finite,
                                 "no step can be computed: the Hessian is NaN or infinite, or the "

@@ -67,6 +67,7 @@ void RecursionLevel::reset(bool is_bounded, bool uses_max_norm) {
   last_coarse_norm_.reset();
   coarse_is_in_step_ = false;
   hessian_drift_ = INFINITY;
+  revisits_ = false;
   if (!coarse_) return;
   if (!options_.coarse_model) coarse_model_->choose_kind(is_bounded);
   coarse_->reset(is_bounded, uses_max_norm);
@@ -116,6 +117,12 @@ void RecursionLevel::upgrade_coarse_models() {
   }
   coarse_is_in_step_ = false;
   coarse_->upgrade_coarse_models();
+}
+
+void RecursionLevel::allow_revisits(double most_unknowns) {
+  const auto unknowns = static_cast<double>(x().size());
+  revisits_ = coarse_ && unknowns <= most_unknowns;
+  if (coarse_) coarse_->allow_revisits(revisits_ || depth_ == 0 ? unknowns / 3.4 : most_unknowns);
 }
 
 StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress& progress,

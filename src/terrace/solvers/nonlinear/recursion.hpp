@@ -51,6 +51,10 @@ class RecursionLevel {
   /// Replaces first-order models on the levels below, as far as their Transfers coarsen Hessians.
   void upgrade_coarse_models();
 
+  /// Lets Galerkin levels take a second step where their first was slow, as in a K cycle. Only a
+  /// level of at most `most_unknowns` does, so that a cycle still costs linear time.
+  void allow_revisits(double most_unknowns = 0);
+
   /// Proposes a step, evaluates it, and accepts or rejects it. After the last step of a visit to a
   /// coarse level, nothing but x is needed.
   StepOutcome iterate(Descent descent, double tolerance, Progress& progress, bool is_last = false);
@@ -110,6 +114,7 @@ class RecursionLevel {
   PrecisionRule precision_;
   /// Whether the Taylor model is the level's objective, so that its prediction needs no check.
   bool is_quadratic_ = false;
+  bool revisits_ = false;
   /// In the free schedule, the restricted gradient before the last step if that was a coarse one.
   std::optional<double> last_coarse_norm_;
   /// Whether the next level's iterate has followed this level's, and so still stands for it.
