@@ -13,8 +13,8 @@ struct HostBounds {
   Values lower, upper;
 
   double clamp(Index n, double value) const {
-    return std::clamp(value, lower.empty() ? -kInfinity : lower[n],
-                      upper.empty() ? kInfinity : upper[n]);
+    if (!lower.empty()) value = std::max(value, lower[n]);
+    return upper.empty() ? value : std::min(value, upper[n]);
   }
   bool hold(const Values& u) const {
     for (std::size_t n = 0; n < u.size(); ++n) {
@@ -123,11 +123,6 @@ Values swirl(const Grid& grid) {
   return Mesh(grid).tabulate([](Position p) { return 40 * std::sin(7 * p.x + 2 * p.y + p.z); });
 }
 
-// A difference of gradients looks a little way beyond the iterate, and so beyond a bound.
-bool takes_differences(const std::string& variant) {
-  return variant == "hessian=differences" || variant.find("lbfgs") != std::string::npos;
-}
-
 // From a start outside the bounds.
 void expect_solution(Objective& objective, const Grid& grid, const HostBounds& bounds,
                      const std::string& variant, const Values& expected) {
@@ -142,7 +137,7 @@ void expect_solution(Objective& objective, const Grid& grid, const HostBounds& b
   EXPECT_TRUE(converged(report, 2000));
   EXPECT_TRUE(are_close(read_clean(grid, u), expected, 1e-6));
   EXPECT_TRUE(bounds.hold(to_host(grid, u)));
-  EXPECT_TRUE(infeasible == 0 || takes_differences(variant)) << infeasible << " points outside";
+  EXPECT_EQ(infeasible, 0);
 }
 
 TEST(Bounds, EveryMethodAgreesWithProjectedGaussSeidelAndStaysFeasible) {
@@ -264,7 +259,7 @@ TEST(Bounds, CoarseLevelsAreEvaluatedWithinConstantOnes) {
   const HostBounds bounds{"constant", Values(grid.size(), -0.1), Values(grid.size(), 0.1)};
   for (const std::string& variant : solver_variants()) {
     // A truncated model lets coarse points cross the bounds that are binding above them.
-    if (takes_differences(variant) || variant == "coarse-model=second-order") continue;
+    if (variant == "coarse-model=second-order") continue;
     double largest = 0;
     Watched watched(problem.energy, [&](int /*depth*/, const Vector<double>& x) {
       largest = std::max(largest, max_norm(x));

@@ -53,7 +53,6 @@ struct Manufactured {
 
 bool is_singular(const Faces& faces) { return faces.find_first_of("DR") == Faces::npos; }
 
-// The root mean square.
 double manufactured_error(const Faces& faces, const Shape& shape) {
   const Manufactured exact{static_cast<int>(shape.size())};
   const Grid grid(Context(), shape, {}, exact.boundary(faces));
@@ -66,7 +65,7 @@ double manufactured_error(const Faces& faces, const Shape& shape) {
                              mesh.tabulate([&](Position p) { return exact.u(p); }));
   const double mean = is_singular(faces) ? mean_of(error) : 0;
   for (double& entry : error) entry -= mean;
-  return length_of(error) / std::sqrt(error.size());
+  return largest_magnitude(error);
 }
 
 TEST(Faces, ManufacturedSolutionsAreMetAtSecondOrder) {
@@ -89,12 +88,35 @@ TEST(Faces, ManufacturedSolutionsAreMetAtSecondOrder) {
   }
 }
 
+Values trapezoid_weights(const Grid& grid) {
+  const Mesh mesh(grid);
+  Values weights(grid.size(), 1);
+  for (Index n = 0; n < grid.size(); ++n) {
+    for (int axis = 0; axis < 3; ++axis) weights[n] *= mesh.axes[axis].weight(mesh.point(n)[axis]);
+  }
+  return weights;
+}
+
+TEST(Faces, EachSourceCountsWithItsTrapezoidWeight) {
+  for (int dimension = 1; dimension <= 3; ++dimension) {
+    for_each_faced_grid(dimension, [&](const Grid& grid) {
+      const auto gradient = [&](double source) {
+        Conduction problem(grid, Values(grid.size(), 1), Values(grid.size(), source));
+        auto result = zeros_like(grid);
+        problem.energy.value_and_gradient(zeros_like(grid), result);
+        return to_host(grid, result);
+      };
+      // Beside an uneven cell, the even corners weigh points differently.
+      if (grid.last_gap(0) != 1 || grid.last_gap(1) != 1 || grid.last_gap(2) != 1) return;
+      EXPECT_TRUE(
+          are_close(combination(1, gradient(0), -1, gradient(1)), trapezoid_weights(grid), 1e-12));
+    });
+  }
+}
+
 // A random source whose integral is zero.
 Values balanced_source(const Grid& grid, Random& random) {
-  const Values zeros(grid.size());
-  const Values weights =
-      integrate(Mesh(grid), conduction(grid.dimension()), {zeros, Values(grid.size(), -1)}, zeros)
-          .gradient;
+  const Values weights = trapezoid_weights(grid);
   Values f = random.values(grid.size());
   const double mean = inner_product(f, weights) / inner_product(Values(f.size(), 1), weights);
   for (double& entry : f) entry -= mean;
@@ -149,7 +171,7 @@ TEST(SingularProblem, EveryMethodKeepsTheMeanOfTheStart) {
     Conduction problem(grid, random.values(grid.size(), 1, 2), balanced_source(grid, random));
     const Values start = random.values(grid.size(), 2, 4);
     for (const std::string& variant : solver_variants()) {
-      SCOPED_TRACE(faces + ", " + variant);
+      SCOPED_TRACE(join_text(faces, ", ", variant));
       auto u = from_host(grid, start);
       EXPECT_TRUE(converged(minimize(problem.energy, u, options_of(variant))));
       EXPECT_NEAR(mean_of(to_host(grid, u)), mean_of(start), 1e-9);
@@ -173,6 +195,17 @@ TEST(SingularProblem, SourcesMustBalanceTheFluxes) {
   EXPECT_THAT(error_of(solve), AllOf(HasSubstr("incompatible"), HasSubstr("sum to 0.5")));
   fill(problem.fields[1], 0.5);
   solve();
+}
+
+TEST(SingularProblem, ASlightImbalanceIsRemovedAndReported) {
+  const Grid grid(Context(), {21, 17}, {}, neumann(-0.25));
+  for (const double source : {1.0, 1.001}) {
+    Conduction problem(grid, Values(grid.size(), 1), Values(grid.size(), source));
+    auto u = zeros_like(grid);
+    const Report report = minimize(problem.energy, u);
+    EXPECT_TRUE(converged(report, 10));
+    EXPECT_EQ(report.reason.find("sources were shifted") != std::string::npos, source != 1);
+  }
 }
 
 TEST(SingularProblem, ABoundHoldsItInPlace) {

@@ -96,21 +96,28 @@ TEST(FacedTransfers, MatchTheHatFunctions) {
 }
 
 TEST(FacedTransfers, StatesAreInterpolatedExactlyUpToCubics) {
-  for_each_faced_pair([](const GridPair& grids) {
-    const Mesh coarse(grids.coarse);
-    const auto polynomial = [&](Position p) {
-      const double x[] = {p.x, p.y, p.z};
-      double product = 1;
-      for (int axis = 0; axis < 3; ++axis) {
-        const MeshAxis& line = coarse.axes[axis];
-        product *= std::pow(x[axis] + 1, line.closes() ? 0 : std::min(3, line.points - 1));
+  int degrees[3] = {};
+  const auto polynomial = [&](Position p) {
+    return std::pow(p.x + 1, degrees[0]) * std::pow(p.y + 2, degrees[1]) *
+           std::pow(p.z - 3, degrees[2]);
+  };
+  const auto face = [&](Condition condition, int, int) { return Face{condition, polynomial}; };
+  for (const Shape& shape : {Shape{2}, Shape{37}, Shape{22, 17}, Shape{5, 32}, Shape{9, 12, 6}}) {
+    for (const Faces faces : {"DD DD DD", "DN RD NN", "ND PP DD", "NR DD PP", "PP NN DR"}) {
+      for (Grid grid(Context(), shape, {}, boundary_of(faces, face)); grid.size() > 1;) {
+        SCOPED_TRACE(join_text(faces, ", ", describe(grid)));
+        const GridPair grids(grid, {grid.extent(0) > 1, grid.extent(1) > 1, grid.extent(2) > 1});
+        const Mesh coarse(grids.coarse);
+        for (int axis = 0; axis < 3; ++axis) {
+          degrees[axis] = coarse.axes[axis].closes() ? 0 : std::min(3, coarse.axes[axis].cells());
+        }
+        EXPECT_TRUE(
+            are_close(moved(grids, &GridTransfer::interpolate_state, coarse.tabulate(polynomial)),
+                      Mesh(grid).tabulate(polynomial), 1e-12));
+        grid = grids.coarse;
       }
-      return product;
-    };
-    EXPECT_TRUE(
-        are_close(moved(grids, &GridTransfer::interpolate_state, coarse.tabulate(polynomial)),
-                  Mesh(grids.fine).tabulate(polynomial), 1e-12));
-  });
+    }
+  }
 }
 
 TEST(FacedTransfers, PeriodicStatesAreInterpolatedToFourthOrder) {

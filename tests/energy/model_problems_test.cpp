@@ -87,6 +87,15 @@ TEST(ModelProblems, IterationsDoNotGrowWithTheSize) {
             1.5 * solve(kElasticity, {8, 9, 9}).iterations);
 }
 
+// The Hessian nearly vanishes at the start, so the first step is far too long.
+TEST(ModelProblems, DegeneratePowersConvergeFromZero) {
+  for (const PLaplacianOptions options : {PLaplacianOptions{20}, PLaplacianOptions{6, 1e-12}}) {
+    const auto energy = p_laplacian(Context(), {31, 31}, options).energy();
+    auto u = zeros_like(*energy);
+    EXPECT_TRUE(converged(minimize(*energy, u))) << "p = " << options.p;
+  }
+}
+
 TEST(ModelProblems, RefuseWhatTheyDoNotDefine) {
   const Context context;
   EXPECT_THAT(error_of([&] {

@@ -52,8 +52,9 @@ class Quadrature {
       const Indices cell{n / cells(2) / cells(1), n / cells(2) % cells(1), n % cells(2)};
       for (int bits = 0; bits < 1 << dimension; ++bits) {
         const Indices corner{bits & 1, bits >> 1 & 1, bits >> 2};
-        if (dimension == 1 || (corner[0] + corner[1] + corner[2]) % 2 == 0)
+        if (uses_all_corners() || (corner[0] + corner[1] + corner[2]) % 2 == 0) {
           add_corner(cell, corner);
+        }
       }
     }
     for (int face = 0; face < 2 * dimension; ++face) add_face(face / 2, face % 2);
@@ -65,6 +66,14 @@ class Quadrature {
     double value;
     Index entry;  // -1 on a Dirichlet face
   };
+
+  // The even ones serve unless a corner of the box is an unknown.
+  bool uses_all_corners() const {
+    const auto has_free_end = [](const MeshAxis& line) {
+      return line.is_flat() || !(line.closes() || (line.is_fixed(0) && line.is_fixed(1)));
+    };
+    return mesh_.dimension == 1 || std::all_of(mesh_.axes, mesh_.axes + 3, has_free_end);
+  }
 
   Position position(const Indices& node) const {
     return {mesh_.axes[0].nodes[node[0]], mesh_.axes[1].nodes[node[1]],
@@ -96,7 +105,7 @@ class Quadrature {
   void add_corner(const Indices& cell, const Indices& corner) {
     const int dimension = mesh_.dimension;
     const Indices node{cell[0] + corner[0], cell[1] + corner[1], cell[2] + corner[2]};
-    double volume = dimension == 3 ? 0.25 : 0.5;
+    double volume = (uses_all_corners() ? 1.0 : 2.0) / (1 << dimension);
     double distance[4] = {};
     NodeValue values[3][4] = {};
     Complex state[12];
