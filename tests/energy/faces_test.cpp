@@ -164,6 +164,30 @@ TEST(Faces, EveryAwkwardGridIsSolved) {
   }
 }
 
+TEST(Faces, AMinimizerFollowsDataThatChangeBetweenSolves) {
+  Random random;
+  double time = 0;
+  const auto moving = [&](Position p) { return 2 + std::sin(time + 3 * p.x - p.y); };
+  const Grid grid(Context(), {30, 25}, {}, boundary_of("DR ND", [&](Condition condition, int, int) {
+                    return Face{condition, moving, moving};
+                  }));
+  Conduction reused(grid, Values(grid.size(), 1), Values(grid.size(), 1));
+  for (const std::string& variant : solver_variants()) {
+    Minimizer minimizer(reused.energy, options_of(variant));
+    for (int solve = 0; solve < 2; ++solve) {
+      time += 1;
+      Conduction fresh(grid, random.values(grid.size(), 1, 3), random.values(grid.size()));
+      for (int n = 0; n < 2; ++n) copy(fresh.fields[n], reused.fields[n]);
+      auto u = zeros_like(grid);
+      auto expected = zeros_like(grid);
+      const Stopping early{1e-8, 0, 4};
+      minimizer.minimize(u, early);
+      minimize(fresh.energy, expected, options_of(variant), early);
+      EXPECT_TRUE(are_equal(to_host(grid, u), to_host(grid, expected))) << variant;
+    }
+  }
+}
+
 TEST(SingularProblem, EveryMethodKeepsTheMeanOfTheStart) {
   Random random;
   for (const Faces faces : {"NN NN", "PP NN"}) {
