@@ -171,19 +171,50 @@ TEST(Faces, AMinimizerFollowsDataThatChangeBetweenSolves) {
   const Grid grid(Context(), {30, 25}, {}, boundary_of("DR ND", [&](Condition condition, int, int) {
                     return Face{condition, moving, moving};
                   }));
-  Conduction reused(grid, Values(grid.size(), 1), Values(grid.size(), 1));
+  const Values zeros(grid.size());
   for (const std::string& variant : solver_variants()) {
+    // The levels are chosen at setup, so both start from the same fields.
+    Conduction reused(grid, zeros, zeros);
     Minimizer minimizer(reused.energy, options_of(variant));
     for (int solve = 0; solve < 2; ++solve) {
+      Conduction fresh(grid, zeros, zeros);
+      Minimizer unused(fresh.energy, options_of(variant));
       time += 1;
-      Conduction fresh(grid, random.values(grid.size(), 1, 3), random.values(grid.size()));
-      for (int n = 0; n < 2; ++n) copy(fresh.fields[n], reused.fields[n]);
+      for (int n = 0; n < 2; ++n) {
+        copy(from_host(grid, random.values(grid.size(), 1, 3)), fresh.fields[n]);
+        copy(fresh.fields[n], reused.fields[n]);
+      }
       auto u = zeros_like(grid);
       auto expected = zeros_like(grid);
       const Stopping early{1e-8, 0, 4};
       minimizer.minimize(u, early);
-      minimize(fresh.energy, expected, options_of(variant), early);
+      unused.minimize(expected, early);
       EXPECT_TRUE(are_equal(to_host(grid, u), to_host(grid, expected))) << variant;
+    }
+  }
+}
+
+struct Layered {
+  static constexpr int dimension = 3;
+  Vec<double, 3> conductivity;
+
+  template <class T>
+  KOKKOS_INLINE_FUNCTION T operator()(Site /*x*/, const T& u, const Vec<T, 3>& grad) const {
+    T sum = -u;
+    unrolled<3>([&](int i) { sum += conductivity[i] / 2 * grad[i] * grad[i]; });
+    return sum;
+  }
+};
+
+TEST(Energy, AnisotropyAlongTheAxesCostsNoIterations) {
+  for (const Faces faces : {"DD DD DD", "DN PP RR"}) {
+    const Grid grid(Context(), {19, 26, 23}, {}, homogeneous(faces));
+    for (int stiff = 1; stiff < 7; ++stiff) {
+      Layered density{};
+      for (int i = 0; i < 3; ++i) density.conductivity[i] = (stiff >> i & 1) == 1 ? 1000 : 1;
+      Energy energy(grid, density);
+      auto u = zeros_like(grid);
+      EXPECT_TRUE(converged(minimize(energy, u), 12)) << faces << ", stiff axes " << stiff;
     }
   }
 }
