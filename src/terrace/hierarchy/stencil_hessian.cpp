@@ -1,4 +1,5 @@
 #include <terrace/hierarchy/stencil_hessian.hpp>
+#include <terrace/kernels/vector_ops.hpp>
 
 namespace terrace {
 
@@ -20,7 +21,9 @@ std::optional<DirectionMeasures> StencilHessian::smooth_within(const Room& room,
 
 void StencilHessian::add(double factor, const Hessian& other, std::unique_ptr<Hessian>& sum) const {
   const BlockStencil& term = stencil_of(other);
-  BlockStencil& result = storage_in(sum, stencil_.grid(), stencil_.components());
+  StencilHessian& target = box_in(sum, stencil_.grid(), stencil_.components());
+  target.is_sum_ = true;
+  BlockStencil& result = target.stencil_;
   require(term.components() == stencil_.components(), "adding Hessians: the components differ");
   for (std::size_t n = 0; n < result.blocks().size(); ++n) {
     terrace::add(stencil_.blocks()[n], factor, term.blocks()[n], result.blocks()[n]);
@@ -35,12 +38,26 @@ const BlockStencil& StencilHessian::stencil_of(const Hessian& hessian) {
   return on_grid->stencil_;
 }
 
-BlockStencil& StencilHessian::storage_in(std::unique_ptr<Hessian>& slot, const Grid& grid,
-                                         int components) {
+StencilHessian& StencilHessian::box_in(std::unique_ptr<Hessian>& slot, const Grid& grid,
+                                       int components) {
   if (!slot) {
     slot = std::make_unique<StencilHessian>(BlockStencil(grid, StencilShape::box, components));
   }
-  return dynamic_cast<StencilHessian&>(*slot).stencil_;
+  return dynamic_cast<StencilHessian&>(*slot);
+}
+
+BlockStencil& StencilHessian::storage_in(std::unique_ptr<Hessian>& slot, const Grid& grid,
+                                         int components) {
+  StencilHessian& target = box_in(slot, grid, components);
+  if (!std::exchange(target.is_sum_, false)) return target.stencil_;
+  for (const Stencil<double>& block : target.stencil_.blocks()) {
+    for (const Vector<double>& link : block.links) {
+      Vector<double> with_ghosts(link.context(), link.view());
+      fill(with_ghosts, 0);
+    }
+  }
+  grid.context().flush();
+  return target.stencil_;
 }
 
 }  // namespace terrace

@@ -21,11 +21,15 @@ class StencilHessian final : public Hessian {
   /// The stencil of a Hessian, which must be of this class.
   static const BlockStencil& stencil_of(const Hessian& hessian);
 
-  /// The stored box stencil in `slot`, which is made on first use.
+  /// The stored box stencil in `slot`, which is made on first use, for a product to overwrite.
   static BlockStencil& storage_in(std::unique_ptr<Hessian>& slot, const Grid& grid, int components);
 
  private:
+  static StencilHessian& box_in(std::unique_ptr<Hessian>& slot, const Grid& grid, int components);
+
   BlockStencil stencil_;
+  /// A sum may hold links in its ghosts, which a product does not overwrite.
+  bool is_sum_ = false;
   mutable std::optional<Vector<double>> work_;
 };
 
