@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <terrace/hierarchy/coarsening.hpp>
 
 namespace terrace {
@@ -14,6 +15,14 @@ std::optional<GridPair> coarsen(const Grid& grid, std::array<double, 3> coupling
   AxisFlags axes{};
   for (int axis = 0; axis < 3; ++axis) axes[axis] = coupling[axis] >= strongest / kAnisotropyLimit;
   return GridPair(grid, axes);
+}
+
+std::optional<GridPair> coarsen(const Stencil<double>& stencil) {
+  std::array<double, 3> coupling = stencil.weights;
+  for (int axis = 0; axis < 3 && stencil.is_stored(); ++axis) {
+    coupling[axis] = std::pow(stencil.grid.spacing(axis), -2);
+  }
+  return coarsen(stencil.grid, coupling);
 }
 
 }  // namespace terrace

@@ -10,9 +10,7 @@ namespace terrace {
 /// only along strongly coupled axes, so only those are coarsened.
 std::optional<GridPair> coarsen(const Grid& grid, std::array<double, 3> coupling);
 
-/// For constant coefficients.
-inline std::optional<GridPair> coarsen(const Stencil<double>& stencil) {
-  return coarsen(stencil.grid, stencil.weights);
-}
+/// Stored coefficients count as isotropic.
+std::optional<GridPair> coarsen(const Stencil<double>& stencil);
 
 }  // namespace terrace
