@@ -186,7 +186,7 @@ Graph expect_coarsens(const Context& context, const Layout& layout, const Graph&
   restrict_sum(transfer, make_vector<T>(context, layout, r), restricted);
   EXPECT_TRUE(are_close(read(restricted), p.transposed() * r, kTolerance));
 
-  const Graph expected = contracted(fine, parent, nodes);
+  Graph expected = contracted(fine, parent, nodes);
   const Matrix a = expected.matrix();
   expect_acts_like<T>(coarse, context, a, sweep_order(coarse.layout()), random);
 

@@ -96,12 +96,15 @@ std::vector<LinearHierarchy::Effort> plan_efforts(const AggregationLevels& level
   const Index finest = link_count(levels.operators.front());
   std::vector<LinearHierarchy::Effort> efforts;
   double last_cost = 0;
+  Index visits = 1;
   for (const auto& level : levels.operators) {
     const Index links = link_count(level);
     const auto cost = static_cast<double>(kVisitCost + links);
     const bool visit_twice = kLeastShrinkage * cost < last_cost;
     if (visit_twice || efforts.empty()) last_cost = cost;
-    const bool is_dear = std::holds_alternative<Network>(level) && 20 * links > finest;
+    if (visit_twice) visits *= 2;
+    // A second sweep pays on a Network only if it costs next to nothing.
+    const bool is_dear = std::holds_alternative<Network>(level) && 50 * visits * links > finest;
     const int sweeps = is_dear ? 1 : 2;
     efforts.push_back({sweeps, sweeps, visit_twice});
   }

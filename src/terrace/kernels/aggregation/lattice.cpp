@@ -33,7 +33,7 @@ struct StarFields {
   }
   KOKKOS_FORCEINLINE_FUNCTION double inner_shift(const Point& p) const {
     const double shift = shifts[p.index];
-    return (is_first(0, p) | is_first(1, p) | is_first(2, p)) ? 0 : shift;
+    return int{is_first(0, p)} + int{is_first(1, p)} + int{is_first(2, p)} > 0 ? 0 : shift;
   }
 };
 

@@ -37,11 +37,11 @@ struct LinkSurvey {
   bool has_inner_shifts;        ///< that are no links to the boundary
 };
 
-LinkSurvey survey(const Stencil<double>& a);
+LinkSurvey survey(const Stencil<double>& stencil);
 
 /// `factor` times a stored star stencil. The shift of a first point counts as its link to the
 /// boundary.
-Lattice to_lattice(const Stencil<double>& a, double factor, bool has_inner_shifts);
+Lattice to_lattice(const Stencil<double>& stencil, double factor, bool has_inner_shifts);
 
 /// The mean share of each direction in a point's diagonal.
 std::array<double, 3> link_shares(const Lattice& a);
