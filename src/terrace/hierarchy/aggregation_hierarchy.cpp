@@ -9,10 +9,11 @@
 namespace terrace {
 namespace {
 
-// Over-relaxation pays only where the next level is coarser in several directions.
-double best_weight(const AggregationLevels::Transfer& transfer) {
-  const auto* pairing = std::get_if<Pairing>(&transfer);
-  return pairing != nullptr && std::count(pairing->begin(), pairing->end(), true) == 1 ? 1 : 1.15;
+// In how many directions a level is halved as a whole.
+int halvings(const AggregationLevels& levels, std::size_t level) {
+  if (level == levels.transfers.size()) return 0;
+  const auto* pairing = std::get_if<Pairing>(&levels.transfers[level]);
+  return pairing ? static_cast<int>(std::count(pairing->begin(), pairing->end(), true)) : 0;
 }
 
 template <class T>
@@ -23,8 +24,9 @@ class AggregationCycleLevels final : public CycleLevels<T> {
     require(aggregation_offers(kind), "aggregation needs the smoother gauss-seidel, sor or ssor");
     require(weight == 0 || kind != SmootherKind::gauss_seidel,
             "the gauss-seidel smoother takes no weight");
-    for (const auto& transfer : levels_.transfers) {
-      const double usual = kind == SmootherKind::sor ? best_weight(transfer) : 1;
+    for (std::size_t level = 0; level < levels_.transfers.size(); ++level) {
+      // Over-relaxation does not pay along a single strong direction.
+      const double usual = kind == SmootherKind::sor && halvings(levels_, level) != 1 ? 1.15 : 1;
       weights_.push_back(weight > 0 ? weight : usual);
     }
   }
@@ -106,7 +108,9 @@ std::vector<LinearHierarchy::Effort> plan_efforts(const AggregationLevels& level
     // A second sweep pays on a Network only if it costs next to nothing.
     const bool is_dear = std::holds_alternative<Network>(level) && 50 * visits * links > finest;
     const int sweeps = is_dear ? 1 : 2;
-    efforts.push_back({sweeps, sweeps, visit_twice});
+    // Smoothing on the way up alone saves a pass, but keeps the rate only on whole cubes.
+    const int down = halvings(levels, efforts.size()) == 3 ? 0 : sweeps;
+    efforts.push_back({down, 2 * sweeps - down, visit_twice});
   }
   return efforts;
 }
