@@ -7,7 +7,7 @@ namespace {
 template <class T>
 math::Jet<T, 2> variable(int number, double value) {
   math::Jet<T, 2> x(value);
-  x.firsts[number] = {1, true};
+  x.firsts.use(number) = 1;
   return x;
 }
 

@@ -11,10 +11,14 @@
 #define TERRACE_SIMD
 #define TERRACE_UNROLL
 #define TERRACE_FLATTEN
+#define TERRACE_FLAT_FUNCTION KOKKOS_FORCEINLINE_FUNCTION
 #else
 #define TERRACE_SIMD _Pragma("omp simd")
 #define TERRACE_UNROLL _Pragma("GCC unroll 32")
 #define TERRACE_FLATTEN __attribute__((flatten))
+// A device function into which all its callees are inlined. GCC would not do so if it were itself
+// forced inline.
+#define TERRACE_FLAT_FUNCTION TERRACE_FLATTEN KOKKOS_INLINE_FUNCTION
 // glibc's libmvec has all the functions of math.hpp from 2.35 on.
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(KOKKOS_COMPILER_GNU) && !defined(__clang__)
 #if __GLIBC_PREREQ(2, 35)
@@ -22,10 +26,6 @@
 #endif
 #endif
 #endif
-
-/// A device function into which all its callees are inlined. GCC would not do so if it were itself
-/// forced inline.
-#define TERRACE_FLAT_FUNCTION TERRACE_FLATTEN KOKKOS_INLINE_FUNCTION
 
 namespace terrace {
 

@@ -149,7 +149,7 @@ struct CompiledDensity {
 
   int dimension, components, coefficients;
   Launch in_double;
-  Launch in_float;  ///< empty for hand-written derivatives
+  Launch in_float;  ///< may be empty
 };
 
 template <class T, class Function>
@@ -167,7 +167,10 @@ CompiledDensity compile_density(const Function& density) {
   using Traits = DensityTraits<Function>;
   CompiledDensity compiled{Traits::kDimension, Traits::kComponents, kCoefficientsOf<Function>,
                            corner_launch<double>(density), nullptr};
-  if constexpr (!kIsHandWritten<Function>) compiled.in_float = corner_launch<float>(density);
+  // A large density takes long to compile, and its cost is in writing the Hessian.
+  if constexpr (!kIsHandWritten<Function> && Traits::kVariables <= 8) {
+    compiled.in_float = corner_launch<float>(density);
+  }
   return compiled;
 }
 

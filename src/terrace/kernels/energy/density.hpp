@@ -45,19 +45,14 @@ class Derivatives {
   }
   KOKKOS_FORCEINLINE_FUNCTION static constexpr int grad(int axis) { return grad(0, axis); }
 
-  KOKKOS_FORCEINLINE_FUNCTION double& first(int variable) { return use(jet_.firsts[variable]); }
+  KOKKOS_FORCEINLINE_FUNCTION double& first(int variable) { return jet_.firsts.use(variable); }
   KOKKOS_FORCEINLINE_FUNCTION double& second(int variable, int other) {
-    return use(jet_.seconds[Jet::pair(variable, other)]);
+    return jet_.seconds.use(Jet::pair(variable, other));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION const Jet& jet() const { return jet_; }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION static double& use(math::Sparse<double>& entry) {
-    entry.present = true;
-    return entry.value;
-  }
-
   Jet jet_;
 };
 
@@ -103,7 +98,7 @@ TERRACE_FLAT_FUNCTION math::Jet<T, N> differentiate(const Function& density, con
       variable = state[number];
     } else {
       variable.value = state[number];
-      variable.firsts[number] = {1, true};
+      variable.firsts.use(number) = 1;
     }
   };
   const auto call = [&](const auto& u, const auto& grad) -> math::Jet<T, N> {

@@ -14,26 +14,44 @@ template <class T>
 struct Sparse {
   T value = 0;
   bool present = false;
-
-  /// For an entry that is still absent. Skipping the store keeps the compiler's work small.
-  KOKKOS_FORCEINLINE_FUNCTION void set(Sparse other) {
-    if (other.present) *this = other;
-  }
 };
 
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Sparse<T> operator+(Sparse<T> a, Sparse<T> b) {
-  if (!a.present) return b;
-  return b.present ? Sparse<T>{a.value + b.value, true} : a;
+  const T sum = a.value + b.value;
+  const T first = a.value;
+  const T second = b.value;
+  const T with_first = b.present ? sum : first;
+  return {a.present ? with_first : second, static_cast<bool>(a.present | b.present)};
 }
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Sparse<T> operator*(Sparse<T> a, Sparse<T> b) {
-  return a.present && b.present ? Sparse<T>{a.value * b.value, true} : Sparse<T>{};
+  const bool present = a.present & b.present;
+  const T product = a.value * b.value;
+  return {present ? product : T(0), present};
 }
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Sparse<T> operator*(T a, Sparse<T> b) {
-  return b.present ? Sparse<T>{a * b.value, true} : b;
+  const T product = a * b.value;
+  return {b.present ? product : T(0), b.present};
 }
+
+template <class T, int N>
+struct SparseArray {
+  T values[N] = {};
+  bool present[N] = {};
+
+  KOKKOS_FORCEINLINE_FUNCTION Sparse<T> operator[](int n) const { return {values[n], present[n]}; }
+
+  KOKKOS_FORCEINLINE_FUNCTION T& use(int n) {
+    present[n] = true;
+    return values[n];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void set(int n, Sparse<T> entry) {
+    values[n] = entry.value;
+    present[n] = entry.present;
+  }
+};
 
 /// A number with its first and second derivatives with respect to N variables.
 template <class T, int N>
@@ -44,8 +62,8 @@ struct Jet {
   }
 
   T value = 0;
-  Sparse<T> firsts[N];
-  Sparse<T> seconds[kPairs];
+  SparseArray<T, N> firsts;
+  SparseArray<T, kPairs> seconds;
 
   Jet() = default;
   template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
@@ -55,8 +73,8 @@ struct Jet {
   template <class First, class Second>
   TERRACE_FLAT_FUNCTION static Jet from(T value, const First& first, const Second& second) {
     Jet result(value);
-    unrolled<N>([&](int i) { result.firsts[i].set(first(i)); });
-    unrolled_pairs<N>([&](int n, int i, int j) { result.seconds[n].set(second(n, i, j)); });
+    unrolled<N>([&](int i) { result.firsts.set(i, first(i)); });
+    unrolled_pairs<N>([&](int n, int i, int j) { result.seconds.set(n, second(n, i, j)); });
     return result;
   }
 
