@@ -1,5 +1,6 @@
 #pragma once
 
+#include <terrace/kernels/grid/diffusion.hpp>
 #include <terrace/kernels/grid/pack.hpp>
 #include <terrace/kernels/grid/sample.hpp>
 #include <terrace/kernels/grid/stencil_apply.hpp>

@@ -258,8 +258,6 @@ TEST(Bounds, CoarseLevelsAreEvaluatedWithinConstantOnes) {
   Conduction problem(grid, Values(grid.size(), 1), swirl(grid));
   const HostBounds bounds{"constant", Values(grid.size(), -0.1), Values(grid.size(), 0.1)};
   for (const std::string& variant : solver_variants()) {
-    // A truncated model lets coarse points cross the bounds that are binding above them.
-    if (variant == "coarse-model=second-order") continue;
     double largest = 0;
     Watched watched(problem.energy, [&](int /*depth*/, const Vector<double>& x) {
       largest = std::max(largest, max_norm(x));

@@ -16,6 +16,7 @@ struct Sparse {
   bool present = false;
 };
 
+// Branches in these would take nvcc minutes to fold.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Sparse<T> operator+(Sparse<T> a, Sparse<T> b) {
   const T sum = a.value + b.value;
@@ -47,9 +48,9 @@ struct SparseArray {
     present[n] = true;
     return values[n];
   }
+  /// For an entry that is still absent. Skipping the store keeps the compiler's work small.
   KOKKOS_FORCEINLINE_FUNCTION void set(int n, Sparse<T> entry) {
-    values[n] = entry.value;
-    present[n] = entry.present;
+    if (entry.present) use(n) = entry.value;
   }
 };
 

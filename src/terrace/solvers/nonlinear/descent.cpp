@@ -76,7 +76,7 @@ std::optional<double> RecursionLevel::descend(bool solve, double tolerance, Prog
     prepare_coarse_model(kind, free, coarse_norm);
     if (!is_finite(coarse.current)) return;
     if (bounds != nullptr) {
-      takes_bounds&& kind != CoarseModelKind::subspace ? restrict_bounds()
+      takes_bounds&& kind != CoarseModelKind::subspace ? restrict_bounds(coarse.bounds()->box)
                                                        : restrict_room(truncates);
       coarse.settle(coarse.current);
     }
@@ -122,9 +122,8 @@ void RecursionLevel::prepare_coarse_model(CoarseModelKind kind, const Vector<dou
 
 // Averages keep their order, so the restricted iterate lies within the restricted bounds. The
 // projection only repairs rounding.
-void RecursionLevel::restrict_bounds() {
+void RecursionLevel::restrict_bounds(Box& coarse_box) {
   const Box& box = state_.bounds()->box;
-  Box& coarse_box = coarse_->state_.bounds()->box;
   coarse_model_->transfer().restrict_state(box.lower, coarse_box.lower);
   coarse_model_->transfer().restrict_state(box.upper, coarse_box.upper);
   project(coarse_box, *coarse_->state_.x);
@@ -145,6 +144,12 @@ void RecursionLevel::restrict_room(bool is_truncated) {
   restrict_side(room.down, 1, coarse_box.lower);
   restrict_side(room.up, -1, coarse_box.upper);
   place_box(*coarse_->state_.x, coarse_box);
+  // A truncated step is free where this level is held, but the coarse objective is evaluated there.
+  if (!is_truncated || coarse_->is_quadratic_) return;
+  if (!coarse_limits_) coarse_limits_ = Box{zeros_like(coarse_->x()), zeros_like(coarse_->x())};
+  restrict_bounds(*coarse_limits_);
+  project(*coarse_limits_, coarse_box.lower);
+  project(*coarse_limits_, coarse_box.upper);
 }
 
 // Solves the next level's own problem from this iterate, and proposes to jump to its solution.
@@ -160,7 +165,7 @@ std::optional<Proposal> RecursionLevel::solve_whole_problem(double tolerance, Pr
     coarse_->coarse_is_in_step_ = false;
     coarse_->hessian_drift_ = INFINITY;
     transfer.restrict_state(x(), *coarse.x);
-    if (bounds != nullptr) restrict_bounds();
+    if (bounds != nullptr) restrict_bounds(coarse.bounds()->box);
     coarse_->refresh();
     // A start that is better than the next level's discretization error has nothing to gain.
     if (!is_finite(coarse.current) || seen_here < 0.05 * coarse.current.gradient_norm) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <terrace/solvers/linear/conjugate_directions.hpp>
+#include <terrace/solvers/nonlinear/conjugate_directions.hpp>
 #include <terrace/solvers/nonlinear/row_scaling.hpp>
 
 namespace terrace {

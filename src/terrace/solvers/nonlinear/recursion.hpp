@@ -100,7 +100,7 @@ class RecursionLevel {
   std::optional<Proposal> solve_whole_problem(double tolerance, Progress& progress);
   double restrict_gradient(const Vector<double>* free);
   void prepare_coarse_model(CoarseModelKind kind, const Vector<double>* free, double coarse_norm);
-  void restrict_bounds();
+  void restrict_bounds(Box& coarse_box);
   void restrict_room(bool is_truncated);
   Effort effort(bool solve) const;
   Effort whole_problem_effort() const;
@@ -125,6 +125,7 @@ class RecursionLevel {
   Index binding_at_anchor_ = 0;
   /// The steps still due on this level before it goes down again.
   int smoothing_steps_left_ = 0;
+  std::optional<Box> coarse_limits_;
   std::unique_ptr<CoarseModel> coarse_model_;
   std::unique_ptr<RecursionLevel> coarse_;
 };
