@@ -32,6 +32,23 @@ struct Line {
   }
 };
 
+// Away from the ends of an axis, a row repeats the one `period` before it, `shift` columns on.
+AxisMap repeating_map(const Context& context, int rows, int period, int shift,
+                      const AxisMap::RowFunction& row_taps) {
+  constexpr int kIrregularRows = 12;
+  Taps latest[2];
+  return {context, rows, [&](int row, Taps& taps) {
+            Taps& pattern = latest[row % period];
+            if (row < kIrregularRows || row >= rows - kIrregularRows) {
+              pattern.clear();
+              row_taps(row, pattern);
+            } else {
+              for (AxisMap::Tap& tap : pattern) tap.column += shift;
+            }
+            taps = pattern;
+          }};
+}
+
 }  // namespace
 
 AxisCoarsening::AxisCoarsening(const Grid& fine, int axis)
@@ -71,24 +88,25 @@ std::vector<int> AxisCoarsening::support(int coarse_point) const {
 
 AxisMap AxisCoarsening::prolongation() const {
   const Line coarse(coarse_, axis_, 1);
-  return {fine_.context(), fine_.extent(axis_), [&](int point, Taps& taps) {
-            for (int near = point / 2 - 1; near <= point / 2 + 1; ++near) {
-              const double entry = weight(point, near);
-              if (entry > 0) taps.push_back({coarse.image(near), entry});
-            }
-          }};
+  return repeating_map(fine_.context(), fine_.extent(axis_), 2, 1, [&](int point, Taps& taps) {
+    for (int near = point / 2 - 1; near <= point / 2 + 1; ++near) {
+      const double entry = weight(point, near);
+      if (entry > 0) taps.push_back({coarse.image(near), entry});
+    }
+  });
 }
 
 AxisMap AxisCoarsening::restriction(bool average) const {
   const Line fine(fine_, axis_, 1);
-  return {fine_.context(), coarse_.extent(axis_), [&](int coarse_point, Taps& taps) {
-            double sum = 0;
-            for (const int point : support(coarse_point)) {
-              taps.push_back({fine.image(point), weight(point, coarse_point)});
-              sum += taps.back().weight;
-            }
-            for (AxisMap::Tap& tap : taps) tap.weight /= average ? sum : 1;
-          }};
+  return repeating_map(fine_.context(), coarse_.extent(axis_), 1, 2,
+                       [&](int coarse_point, Taps& taps) {
+                         double sum = 0;
+                         for (const int point : support(coarse_point)) {
+                           taps.push_back({fine.image(point), weight(point, coarse_point)});
+                           sum += taps.back().weight;
+                         }
+                         for (AxisMap::Tap& tap : taps) tap.weight /= average ? sum : 1;
+                       });
 }
 
 AxisMap AxisCoarsening::cubic_interpolation() const {
@@ -97,31 +115,31 @@ AxisMap AxisCoarsening::cubic_interpolation() const {
   const int lowest = -coarse.first_node;
   const int end = coarse.extent + (coarse_.is_fixed(axis_, 1) ? 1 : 0);
   const int count = coarse.wraps ? 4 : std::min(4, end - lowest);
-  return {fine_.context(), fine.extent, [&](int point, Taps& taps) {
-            int first = (point + fine.first_node) / 2 - coarse.first_node - 1;
-            if (!coarse.wraps) first = std::clamp(first, lowest, end - count);
-            for (int node = first; node < first + count; ++node) {
-              double lagrange = 1;
-              for (int other = first; other < first + count; ++other) {
-                if (other == node) continue;
-                lagrange *= (fine.position(point) - coarse.position(other)) /
-                            (coarse.position(node) - coarse.position(other));
-              }
-              if (lagrange != 0)
-                taps.push_back({coarse.wraps ? coarse.image(node) : node, lagrange});
-            }
-          }};
+  return repeating_map(fine_.context(), fine.extent, 2, 1, [&](int point, Taps& taps) {
+    int first = (point + fine.first_node) / 2 - coarse.first_node - 1;
+    if (!coarse.wraps) first = std::clamp(first, lowest, end - count);
+    for (int node = first; node < first + count; ++node) {
+      double lagrange = 1;
+      for (int other = first; other < first + count; ++other) {
+        if (other == node) continue;
+        lagrange *= (fine.position(point) - coarse.position(other)) /
+                    (coarse.position(node) - coarse.position(other));
+      }
+      if (lagrange != 0) taps.push_back({coarse.wraps ? coarse.image(node) : node, lagrange});
+    }
+  });
 }
 
 AxisMap AxisCoarsening::galerkin(int coarse_step, int step) const {
   const Line fine(fine_, axis_, 1);
-  return {fine_.context(), coarse_.extent(axis_), [&](int coarse_point, Taps& taps) {
-            for (const int point : support(coarse_point)) {
-              const double product =
-                  weight(point, coarse_point) * weight(point + step, coarse_point + coarse_step);
-              if (product > 0) taps.push_back({fine.image(point), product});
-            }
-          }};
+  return repeating_map(
+      fine_.context(), coarse_.extent(axis_), 1, 2, [&](int coarse_point, Taps& taps) {
+        for (const int point : support(coarse_point)) {
+          const double product =
+              weight(point, coarse_point) * weight(point + step, coarse_point + coarse_step);
+          if (product > 0) taps.push_back({fine.image(point), product});
+        }
+      });
 }
 
 }  // namespace terrace

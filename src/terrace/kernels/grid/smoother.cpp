@@ -38,7 +38,7 @@ class ChebyshevSteps {
 template <class T>
 double sor_weight(const Stencil<T>& a) {
   constexpr double kByDimension[] = {1.0, 1.2, 1.28};
-  return a.shape() == StencilShape::star ? kByDimension[a.grid.dimension() - 1] : 1.0;
+  return a.shape() == StencilShape::star ? kByDimension[a.grid.dimension() - 1] : 1.25;
 }
 
 template <class T>

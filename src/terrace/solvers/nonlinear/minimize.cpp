@@ -24,12 +24,14 @@ class StallWatch {
       return true;
     }
     ++idle_;
-    rejected_ += step.kind == Kind::accepted ? 0 : 1;
+    // A step at the scale of rounding fails by chance, which says nothing of the derivatives.
+    const double rounding_length = kRounding * level.norm_of_x();
+    rejected_ += step.kind != Kind::accepted && step.length > 100 * rounding_length ? 1 : 0;
     outside_domain_ += step.kind == Kind::outside_domain ? 1 : 0;
     // Where the gradient's terms cancel, its noise gives steps that are long beside a tiny x. Their
     // tiny decrease is weaker evidence, since a constant in the objective inflates the magnitude.
     const bool negligible =
-        step.length <= kRounding * level.norm_of_x() ||
+        step.length <= rounding_length ||
         (idle_ >= 8 && step.predicted_decrease <= kRounding * kRounding * now.magnitude);
     negligible_ = negligible ? negligible_ + 1 : 0;
     if (negligible_ < 3 && idle_ < patience_) return true;
