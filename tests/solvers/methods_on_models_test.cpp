@@ -79,6 +79,22 @@ TEST(MethodsOnModels, LbfgsModelsNeedHardlyMoreIterationsOnAFinerGrid) {
   }
 }
 
+TEST(MethodsOnModels, FindStepsUnderRoughBoundsAndNegativeCurvature) {
+  const ModelProblem problem = ginzburg_landau(Context(), {3, 4, 4});
+  const auto energy = problem.energy();
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    std::mt19937 generator(seed);
+    std::uniform_real_distribution<double> entry(-0.3, 0.3);
+    Values lower(energy->layout().size());
+    for (double& value : lower) value = generator() % 2 == 0 ? -INFINITY : entry(generator);
+    const Bounds bounds(from_host(problem.grid, lower, problem.components));
+    for (const Method method : {Method::rmtr, Method::tr, Method::arc}) {
+      Vector<double> u = zeros_like(*energy);
+      EXPECT_TRUE(ended(minimize(*energy, u, bounds, {method}), Status::converged, 100)) << seed;
+    }
+  }
+}
+
 struct LoadedMembrane {
   static constexpr int dimension = 2;
 

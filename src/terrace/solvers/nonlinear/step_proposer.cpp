@@ -202,11 +202,18 @@ std::optional<Proposal> StepProposer::bounded_krylov(const Hessian& hessian,
       lanczos_->solve(FreeHessian(hessian, room), projected().free_gradient(state_.gradient, room),
                       state_.current.gradient_norm, control, limits, state_.trial);
   products += lanczos_->products();
-  const auto step = best_step(control, direction, false);
-  if (!step) return std::nullopt;
-  scale(step->multiple, state_.trial, state_.trial);
-  products += projected().backtrack(hessian, state_.gradient, room, state_.trial);
-  return smoothed(hessian, kSweeps, products);
+  const auto project = [&](const DirectionMeasures& along, int sweeps) -> std::optional<Proposal> {
+    const auto step = best_step(control, along, false);
+    if (!step) return std::nullopt;
+    scale(step->multiple, state_.trial, state_.trial);
+    products += projected().backtrack(hessian, state_.gradient, room, state_.trial);
+    return smoothed(hessian, sweeps, products);
+  };
+  if (auto step = project(direction, kSweeps)) return step;
+  // Under negative curvature, sweeps may cross a ridge and leave a direction that starts uphill.
+  scale(1 / state_.current.gradient_norm, projected().free_gradient(state_.gradient, room),
+        state_.trial);
+  return project(smooth(hessian, state_.trial, 0, products), 0);
 }
 
 }  // namespace terrace
