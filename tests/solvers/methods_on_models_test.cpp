@@ -95,6 +95,28 @@ TEST(MethodsOnModels, FindStepsUnderRoughBoundsAndNegativeCurvature) {
   }
 }
 
+// At the minimum of a uniform field its terms cancel, and no flux reveals their size.
+struct TiltedWell {
+  static constexpr int dimension = 1;
+  double tilt;
+
+  template <class T>
+  KOKKOS_INLINE_FUNCTION T operator()(Site /*x*/, T u, Vec<T, 1> grad) const {
+    return dot(grad, grad) / 2 + 100 * u * u * (u * u / 4 - 0.5) - tilt * u;
+  }
+};
+
+TEST(MethodsOnModels, LeaveFloatWhereTheDensityCancelsInside) {
+  const Grid grid(Context(), {2}, {}, periodic());
+  MinimizeOptions options;
+  options.precision = EvaluationPrecision::variable;
+  for (int tilt = 1; tilt <= 20; ++tilt) {
+    terrace::Energy energy(grid, TiltedWell{0.1 * tilt});
+    Vector<double> u = zeros_like(energy);
+    EXPECT_TRUE(ended(minimize(energy, u, options), Status::converged, 100)) << tilt;
+  }
+}
+
 struct LoadedMembrane {
   static constexpr int dimension = 2;
 

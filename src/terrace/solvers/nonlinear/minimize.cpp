@@ -15,7 +15,7 @@ class StallWatch {
   StallWatch(const Evaluation& start, int patience) : best_(start), patience_(patience) {}
 
   // Returns whether the solve goes on.
-  bool update(const StepOutcome& step, const RecursionLevel& level, Progress& progress) {
+  bool update(const StepOutcome& step, RecursionLevel& level, Progress& progress) {
     if (step.kind == Kind::coarse_model_failed) return true;
     const Evaluation& now = level.current();
     const bool gradient_fell = now.gradient_norm < 0.8 * best_.gradient_norm;
@@ -23,7 +23,8 @@ class StallWatch {
       *this = StallWatch(now, patience_);
       return true;
     }
-    ++idle_;
+    // A density that cancels inside is less accurate in float than it can report.
+    if (++idle_ == 2) level.stop_using_float();
     // A step at the scale of rounding fails by chance, which says nothing of the derivatives.
     const double rounding_length = kRounding * level.norm_of_x();
     rejected_ += step.kind != Kind::accepted && step.length > 100 * rounding_length ? 1 : 0;

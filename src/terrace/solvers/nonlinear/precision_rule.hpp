@@ -34,6 +34,8 @@ class PrecisionRule {
   Evaluation evaluate_in_double(Objective& objective, const Vector<double>& x,
                                 const Vector<double>& previous, Vector<double>& gradient);
 
+  void forbid_float() { may_use_float_ = false; }
+
   void report(LevelReport& level) const;
 
  private:

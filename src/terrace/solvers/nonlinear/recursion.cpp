@@ -90,6 +90,11 @@ void RecursionLevel::refresh() {
   state_.settle(precision_.evaluate_in_double(state_.objective, x(), x(), state_.gradient));
 }
 
+void RecursionLevel::stop_using_float() {
+  precision_.forbid_float();
+  if (state_.current.gradient_error > 0) refresh();
+}
+
 void RecursionLevel::report_evaluations(Progress& progress) {
   precision_.report(progress.level(depth_));
   if (coarse_) coarse_->report_evaluations(progress);

@@ -62,6 +62,9 @@ class RecursionLevel {
   /// Evaluates the iterate again, in double.
   void refresh();
 
+  /// Evaluates this level in double for the rest of the solve.
+  void stop_using_float();
+
   /// Moves the counts of evaluations on all levels into the report.
   void report_evaluations(Progress& progress);
 
