@@ -1,5 +1,6 @@
 // The methods beside the default one, on the model problems.
 
+#include <numeric>
 #include <random>
 
 #include "support/host_problem.hpp"
@@ -140,6 +141,21 @@ TEST(MethodsOnModels, SolveSingularProblems) {
       EXPECT_LT(relative_error(to_host(grid, u), to_host(grid, expected)), 1e-6);
     }
   }
+}
+
+TEST(MethodsOnModels, SubspaceCorrectionKeepsTheMeanOfASingularProblem) {
+  const Grid grid(Context(), {5, 4}, {}, neumann(1e-3));
+  terrace::Energy energy(grid, LoadedMembrane{});
+  std::vector<Index> first(14);
+  std::vector<Index> last(14);
+  std::iota(first.begin(), first.end(), 0);
+  std::iota(last.begin(), last.end(), 6);
+  Vector<double> u = zeros_like(energy);
+  const Report report = minimize_by_subspaces(energy, {Subspace(first), Subspace(last)}, u);
+  EXPECT_TRUE(report.converged()) << report.reason;
+  EXPECT_THAT(report.reason, testing::HasSubstr("the sources were shifted"));
+  const Values values = to_host(grid, u);
+  EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0), 0, 1e-12);
 }
 
 }  // namespace

@@ -48,7 +48,8 @@ bool Progress::stop_at_rounding_limit() {
                         quantity_, " stays near ", std::setprecision(2), report_.relative_norm()));
 }
 
-Report Progress::finish(double setup_seconds) {
+Report Progress::finish(double setup_seconds, const std::string& remark) {
+  if (!remark.empty()) report_.reason += "; " + remark;
   report_.setup_seconds = setup_seconds;
   report_.solve_seconds = watch_.seconds();
   level(0).visits = report_.iterations();

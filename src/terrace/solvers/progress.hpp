@@ -44,7 +44,8 @@ class Progress {
     level(coarse - 1).seconds -= seconds;
   }
 
-  Report finish(double setup_seconds);
+  /// A remark is appended to the reason.
+  Report finish(double setup_seconds, const std::string& remark = {});
 
  private:
   const Stopping& stopping_;

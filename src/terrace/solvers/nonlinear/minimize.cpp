@@ -138,10 +138,7 @@ Report Minimizer::minimize(Vector<double>& x, const Bounds& bounds, const Stoppi
   }
   finest_->finish(x);
   x.context().fence();
-  Report report = progress.finish(setup_seconds_);
-  if (const std::string remark = objective_->remark(); !remark.empty())
-    report.reason += "; " + remark;
-  return report;
+  return progress.finish(setup_seconds_, objective_->remark());
 }
 
 Report minimize(Objective& objective, Vector<double>& x, const MinimizeOptions& options,

@@ -135,6 +135,7 @@ class SubspaceCorrection {
         return progress.stop(report.status, join_text("in ", local.part.name, ", ", report.reason));
       }
       local.part.transfer->prolong(local.correction, work_.in);
+      objective_.remove_null_space(work_.in);
       add(1.0, work_.in, 1.0, target, target);
     }
     if (is_parallel) {
@@ -213,7 +214,7 @@ Report minimize_by_subspaces(Objective& objective, const std::vector<Subspace>& 
   Progress progress(stopping, "gradient", correction.describe());
   correction.solve(x, progress);
   x.context().fence();
-  return progress.finish(setup_seconds);
+  return progress.finish(setup_seconds, objective.remark());
 }
 
 }  // namespace terrace
