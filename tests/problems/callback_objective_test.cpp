@@ -47,6 +47,18 @@ TEST(CallbackObjective, IterationsHardlyGrowWithTheMesh) {
   }
 }
 
+TEST(CallbackObjective, KeepsBoundsWhereTheStiffnessVaries) {
+  for (const bool with_hessian : {true, false}) {
+    const Rod rod{255, 1, 1e4};
+    CallbackObjective objective = Hierarchy(rod, with_hessian).objective();
+    Vector<double> u = zeros_like(objective);
+    Vector<double> upper = zeros_like(objective);
+    fill(upper, 0.1);
+    EXPECT_TRUE(ended(minimize(objective, u, Bounds(std::nullopt, upper)), Status::converged, 100));
+    EXPECT_EQ(max_norm(u), 0.1);
+  }
+}
+
 TEST(CallbackObjective, ServesEveryMethod) {
   const Rod rod{31};
   for (const bool with_hessian : {true, false}) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <terrace/kernels/entrywise.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 #include <terrace/solvers/nonlinear/projected_steps.hpp>
 
@@ -10,22 +11,28 @@ const Vector<double>& ProjectedSteps::free_gradient(const Vector<double>& g, con
   return residual_;
 }
 
-// The stiffest curvature met so far sets the length, so that the steps smooth.
+// The stiffest curvature met so far, with the rows scaled, sets the length, so that the steps
+// smooth.
 DirectionMeasures ProjectedSteps::smooth(const Hessian& hessian, const Vector<double>& g,
                                          const Room& room, Vector<double>& d, int sweeps) {
   confine(room, 1, d);
   hessian.apply(d, residual_);
   add(1.0, g, -1.0, residual_, residual_);
+  const int probes = sweeps > 0 ? scaling_.update(hessian) : 0;
+  const Vector<double>& sizes = scaling_.sizes();
   double stiffness = 0;
   if (sweeps > 0) {
     multiply(room.free, residual_, change_);
+    divide(change_, sizes, change_);
     hessian.apply(change_, product_);
+    divide(product_, sizes, product_);
     const double length = norm(change_);
     // A model without curvature gives no length in its own units.
     stiffness = std::isnormal(norm(product_) / length) ? norm(product_) / length : length;
   }
   for (int sweep = 0; sweep < sweeps && stiffness > 0; ++sweep) {
-    add(1.0, d, 1 / stiffness, residual_, change_);
+    divide(residual_, sizes, change_);
+    add(1.0, d, 1 / stiffness, change_, change_);
     confine(room, 1, change_);
     add(1.0, change_, -1.0, d, change_);
     hessian.apply(change_, product_);
@@ -34,11 +41,13 @@ DirectionMeasures ProjectedSteps::smooth(const Hessian& hessian, const Vector<do
     const double share = curvature > 1.5 * slope ? slope / curvature : 1;
     add(share, change_, 1.0, d, d);
     add(-share, product_, 1.0, residual_, residual_);
-    stiffness = std::max(stiffness, curvature / dot(change_, change_));
+    stiffness = std::max(stiffness, curvature / weighted_square(sizes, change_));
   }
   confine(room, 1, d);
   const auto [slope, residual_slope] = dots(g, residual_, d);
-  return {slope, slope - residual_slope, dot(d, d)};
+  DirectionMeasures direction{slope, slope - residual_slope, dot(d, d)};
+  direction.extra_products = probes + 1;
+  return direction;
 }
 
 int ProjectedSteps::backtrack(const Hessian& hessian, const Vector<double>& g, const Room& room,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <terrace/hierarchy/hessian.hpp>
+#include <terrace/solvers/nonlinear/row_scaling.hpp>
 
 namespace terrace {
 
@@ -8,7 +8,10 @@ namespace terrace {
 class ProjectedSteps {
  public:
   ProjectedSteps(const Context& context, const Layout& layout)
-      : residual_(context, layout), change_(context, layout), product_(context, layout) {}
+      : scaling_(context, layout),
+        residual_(context, layout),
+        change_(context, layout),
+        product_(context, layout) {}
 
   /// Stands in for `Hessian::smooth_within`, with projected gradient steps on the model.
   DirectionMeasures smooth(const Hessian& hessian, const Vector<double>& g, const Room& room,
@@ -22,7 +25,10 @@ class ProjectedSteps {
   /// The gradient's free entries. They last until the next call of any member.
   const Vector<double>& free_gradient(const Vector<double>& g, const Room& room);
 
+  RowScaling& scaling() { return scaling_; }
+
  private:
+  RowScaling scaling_;
   Vector<double> residual_, change_, product_;
 };
 

@@ -133,7 +133,6 @@ DirectionMeasures StepProposer::smooth(const Hessian& hessian, Vector<double>& d
       room != nullptr ? hessian.smooth_within(*room, g, d, sweeps) : hessian.smooth(g, d, sweeps);
   if (!direction && room != nullptr) {
     direction = projected().smooth(hessian, g, *room, d, sweeps);
-    ++products;
   } else if (!direction) {
     if (!krylov_smoother_) krylov_smoother_.emplace(g.context(), g.layout());
     direction = krylov_smoother_->smooth(hessian, g, d, sweeps);

@@ -31,6 +31,7 @@ class StepProposer {
   /// Drops what an earlier solve has learnt.
   void forget() {
     if (krylov_smoother_) krylov_smoother_->scaling().forget();
+    if (projected_) projected_->scaling().forget();
     past_steps_.clear();
   }
 
