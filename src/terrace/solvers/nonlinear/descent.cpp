@@ -76,8 +76,11 @@ std::optional<double> RecursionLevel::descend(bool solve, double tolerance, Prog
     prepare_coarse_model(kind, free, coarse_norm);
     if (!is_finite(coarse.current)) return;
     if (bounds != nullptr) {
-      takes_bounds&& kind != CoarseModelKind::subspace ? restrict_bounds(coarse.bounds()->box)
-                                                       : restrict_room(truncates);
+      if (takes_bounds && kind != CoarseModelKind::subspace) {
+        restrict_bounds(coarse.bounds()->box);
+      } else {
+        restrict_room(truncates);
+      }
       coarse.settle(coarse.current);
     }
     coarse.control->inherit(*state_.control, state_.uses_max_norm ? 1 : transfer.norm());
