@@ -35,8 +35,8 @@ FreeGradient find_room(const Box& box, const Vector<double>& x, const Vector<dou
         const double entry = g[p.index];
         const double below = at[p.index] - lower[p.index];
         const double above = upper[p.index] - at[p.index];
-        const double to_lower = (below <= 0) & (entry >= 0) ? -kNoBound : below;
-        const double to_upper = (above <= 0) & (entry <= 0) ? -kNoBound : above;
+        const double to_lower = ((below <= 0) & (entry >= 0)) ? -kNoBound : below;
+        const double to_upper = ((above <= 0) & (entry <= 0)) ? -kNoBound : above;
         const double is_free = math::min(to_lower, to_upper) < 0 ? 0.0 : 1.0;
         down[p.index] = to_lower;
         up[p.index] = to_upper;
@@ -120,7 +120,7 @@ double count_empty(const Box& box) {
       box.lower.context(), "terrace::bounds::check", box.lower.layout(), KOKKOS_LAMBDA(Point p) {
         const double low = lower[p.index];
         const double high = upper[p.index];
-        return Sums<1>{{(low <= high) & (low < kNoBound) & (high > -kNoBound) ? 0.0 : 1.0}};
+        return Sums<1>{{((low <= high) & (low < kNoBound) & (high > -kNoBound)) ? 0.0 : 1.0}};
       })[0];
 }
 

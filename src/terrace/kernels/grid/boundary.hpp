@@ -24,7 +24,8 @@ class FaceValues {
     if constexpr (std::is_invocable_v<Function, Position, int>) {
       function_ = std::move(function);
     } else {
-      function_ = [of_position = std::function<double(Position)>(std::move(function))](Position x, int /*component*/) { return of_position(x); };
+      function_ = [of_position = std::function<double(Position)>(std::move(function))](
+                      Position x, int /*component*/) { return of_position(x); };
     }
   }
 

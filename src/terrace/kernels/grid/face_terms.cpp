@@ -114,7 +114,7 @@ FaceTerms::FaceTerms(const Grid& grid, int components, int first_component) : an
         if (face.condition == Condition::dirichlet) {
           fixed.push_back({node.index + a * stride, value});
         } else if (value != 0 || stiffness != 0) {
-          natural.push_back({node.index + a * stride, node.index + a * (components + 1) * stride,
+          natural.push_back({node.index + a * stride, node.index + stride * a * (components + 1),
                              node.area * stiffness, node.area * value});
         }
       }
