@@ -87,7 +87,7 @@ TEST(MethodsOnModels, FindStepsUnderRoughBoundsAndNegativeCurvature) {
     std::mt19937 generator(seed);
     std::uniform_real_distribution<double> entry(-0.3, 0.3);
     Values lower(energy->layout().size());
-    for (double& value : lower) value = generator() % 2 == 0 ? -INFINITY : entry(generator);
+    for (double& value : lower) value = generator() % 2 == 0 ? -HUGE_VAL : entry(generator);
     const Bounds bounds(from_host(problem.grid, lower, problem.components));
     for (const Method method : {Method::rmtr, Method::tr, Method::arc}) {
       Vector<double> u = zeros_like(*energy);
