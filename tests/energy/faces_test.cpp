@@ -304,6 +304,28 @@ TEST(SingularProblem, OneComponentOfTwoMayFloat) {
   EXPECT_THAT(error_of([&] { minimize(energy, u); }), HasSubstr("nothing holds component 1"));
 }
 
+struct Reaction {
+  static constexpr int dimension = 1;
+  double rate, offset;
+
+  template <class T>
+  KOKKOS_INLINE_FUNCTION T operator()(Site x, const T& u, const Vec<T, 1>& grad) const {
+    return (dot(grad, grad) + rate * u * u) / 2 - (x.x * x.x - offset) * u;
+  }
+};
+
+// -u'' = x^2 - 1/3 has the solution x^2 / 6 - x^4 / 12 + constant.
+TEST(SingularProblem, IsFoundWhereARateIsZeroAtRunTime) {
+  const Grid grid(Context(), {201}, {}, neumann());
+  Energy compatible(grid, Reaction{0, 1.0 / 3});
+  auto u = zeros_like(grid);
+  EXPECT_TRUE(converged(minimize(compatible, u)));
+  const Values values = to_host(grid, u);
+  EXPECT_NEAR(values.back() - values.front(), 1.0 / 12, 1e-5);
+  Energy incompatible(grid, Reaction{0, 0});
+  EXPECT_THAT(error_of([&] { minimize(incompatible, u); }), HasSubstr("incompatible"));
+}
+
 // Linear in u outside [-1, 1]. Only inside has it mixed second derivatives.
 struct Huber {
   static constexpr int dimension = 2;

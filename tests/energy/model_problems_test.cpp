@@ -96,6 +96,24 @@ TEST(ModelProblems, DegeneratePowersConvergeFromZero) {
   }
 }
 
+// The start's gradient is so large that 1e-8 of it is met at once.
+TEST(ModelProblems, ARoughStartStillReachesTheMinimum) {
+  const ModelProblem problem = p_laplacian(Context(), {127, 127}, {6});
+  const auto energy = problem.energy();
+  auto u = zeros_like(*energy);
+  const double least = minimize(*energy, u).history.back().objective.value_or(NAN);
+  std::vector<double> start(problem.grid.size());
+  for (std::size_t n = 0; n < start.size(); ++n) start[n] = std::sin(static_cast<double>(n * n));
+  for (const bool coarse_start : {true, false}) {
+    MinimizeOptions options;
+    options.coarse_start = coarse_start;
+    u = from_host(problem.grid, start);
+    const Report report = minimize(*energy, u, options);
+    EXPECT_TRUE(converged(report));
+    EXPECT_NEAR(report.history.back().objective.value_or(NAN), least, 1e-4 * std::abs(least));
+  }
+}
+
 TEST(ModelProblems, RefuseWhatTheyDoNotDefine) {
   const Context context;
   EXPECT_THAT(error_of([&] {

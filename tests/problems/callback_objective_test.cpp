@@ -124,5 +124,33 @@ TEST(CallbackTransfer, EstimatesTheNormAndDerivesAnAverage) {
   }
 }
 
+// A free chain under loads that sum to zero.
+TEST(CallbackNullSpace, KeepsTheMeanOfTheStart) {
+  const HostFunction chain = [](const Values& x, Values& gradient) {
+    double value = x.front() - x.back();
+    gradient.front() += 1;
+    gradient.back() -= 1;
+    for (std::size_t p = 0; p + 1 < x.size(); ++p) {
+      const double force = static_cast<double>(p + 1) * (x[p] - x[p + 1]);
+      value += force * (x[p] - x[p + 1]) / 2;
+      gradient[p] += force;
+      gradient[p + 1] -= force;
+    }
+    return value;
+  };
+  const Context context;
+  ObjectiveCallbacks level = host_callbacks(4, chain, HostProduct());
+  level.remove_null_space = [&](const OutputView& direction) {
+    Vector<double> wrapped(context, direction);
+    remove_mean(wrapped);
+  };
+  CallbackObjective objective(context, {level});
+  Vector<double> x = flat_vector(context, {5, 5, 5, 5});
+  EXPECT_TRUE(minimize(objective, x).converged());
+  Vector<double> error = flat_vector(context, {47.0 / 12, 59.0 / 12, 65.0 / 12, 69.0 / 12});
+  add(1.0, x, -1.0, error, error);
+  EXPECT_LT(max_norm(error), 1e-7);
+}
+
 }  // namespace
 }  // namespace terrace::test

@@ -14,7 +14,7 @@ Progress::Progress(const Stopping& stopping, const char* quantity, std::vector<L
 
 double Progress::tolerance() const { return std::max(stopping_.rtol * reference_, stopping_.atol); }
 
-bool Progress::record(double norm, std::optional<double> objective) {
+bool Progress::record(double norm, std::optional<double> objective, bool may_converge) {
   const int iteration = static_cast<int>(report_.history.size());
   report_.history.push_back(
       {iteration, norm, norm == 0 ? 0 : norm / reference_, objective, watch_.seconds()});
@@ -25,9 +25,7 @@ bool Progress::record(double norm, std::optional<double> objective) {
                 join_text("the ", finite_objective ? quantity_ : "objective", " is NaN or infinite",
                           iteration == 0 ? " at the start" : ""));
   }
-  if (norm <= tolerance()) {
-    return stop(Status::converged, std::string("the ") + quantity_ + " meets the tolerance");
-  }
+  if (norm <= tolerance() && may_converge) return stop_converged();
   if (!wanted) return stop(Status::interrupted, "the monitor asked to stop");
   if (iteration >= stopping_.max_iterations) {
     return stop(Status::max_iterations,
@@ -40,6 +38,10 @@ bool Progress::stop(Status status, std::string reason) {
   report_.status = status;
   report_.reason = std::move(reason);
   return false;
+}
+
+bool Progress::stop_converged() {
+  return stop(Status::converged, std::string("the ") + quantity_ + " meets the tolerance");
 }
 
 bool Progress::stop_at_rounding_limit() {

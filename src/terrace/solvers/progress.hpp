@@ -23,11 +23,14 @@ class Progress {
   void set_reference(double reference) { reference_ = reference; }
   double tolerance() const;
 
-  /// Records an iterate. Returns whether the solve goes on.
-  bool record(double norm, std::optional<double> objective = std::nullopt);
+  /// Records an iterate. Returns whether the solve goes on, as it does past the tolerance unless
+  /// `may_converge`.
+  bool record(double norm, std::optional<double> objective = std::nullopt,
+              bool may_converge = true);
 
   /// Ends the solve for a reason of the driver's own. Returns false.
   bool stop(Status status, std::string reason);
+  bool stop_converged();
   bool stop_at_rounding_limit();
 
   Status status() const { return report_.status; }

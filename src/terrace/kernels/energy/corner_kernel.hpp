@@ -49,7 +49,8 @@ struct CornerFrame {
   double weight;
 };
 
-/// What a launch sums. The flags count the cells at which a second derivative is present.
+/// What a launch sums. The needs count the cells at which such a second derivative is present.
+/// From kCurvesInU on come, for each component, the magnitudes of those that involve its value.
 enum CornerSum { kValue, kMagnitude, kNeedsDiagonals, kNeedsFluxDerivatives, kCurvesInU };
 
 template <class T, class Function>
@@ -120,13 +121,16 @@ struct CornerKernel {
                                            Result& result) const {
     const Term c = volume * w.seconds[Jet::pair(Numbering::u(a), Numbering::u(b))];
     frame.shift.add(a, b, index, c);
-    if (c.present) result.values[kCurvesInU + b] = 1;
+    if (c.present) result.values[kCurvesInU + b] += math::abs(c.value);
     unrolled<kDimension>([&](int i) {
       const CornerAxis& axis = frame.axes[i];
       const T weight = volume * slope_factor[i];
       const Term m = weight * w.seconds[Jet::pair(Numbering::grad(a, i), Numbering::u(b))];
       axis.flux_derivative.add(a, b, index, static_cast<T>(axis.sign) * m);
-      if (m.present) result.values[kNeedsFluxDerivatives] = result.values[kCurvesInU + b] = 1;
+      if (m.present) {
+        result.values[kNeedsFluxDerivatives] = 1;
+        result.values[kCurvesInU + b] += math::abs(m.value);
+      }
       Term link = T(-1) * m;
       unrolled<kDimension>([&](int j) {
         const Term k = (weight * slope_factor[j]) *

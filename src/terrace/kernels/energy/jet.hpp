@@ -179,6 +179,11 @@ TERRACE_FLAT_FUNCTION Jet<T, N> pow(const Jet<T, N>& x, const Jet<T, N>& exponen
   return exp(exponent * log(x));
 }
 
+template <class T, int N>
+TERRACE_FLAT_FUNCTION Jet<T, N> pow(double base, const Jet<T, N>& exponent) {
+  return exp(exponent * log(base));
+}
+
 /// `condition ? a : b`, in a form that vectorizes. Both are evaluated, and the other may be NaN.
 template <class T, int N>
 TERRACE_FLAT_FUNCTION Jet<T, N> select(bool condition, const Jet<T, N>& a,
@@ -186,11 +191,9 @@ TERRACE_FLAT_FUNCTION Jet<T, N> select(bool condition, const Jet<T, N>& a,
   const auto pick = [condition](Sparse<T> x, Sparse<T> y) {
     return Sparse<T>{condition ? x.value : y.value, x.present || y.present};
   };
-  const auto first = [&](int i) { return pick(a.firsts[i], b.firsts[i]); };
-  return Jet<T, N>::from(condition ? a.value : b.value, first, [&](int n, int i, int j) {
-    // A kink is curvature too: the result is not linear, even if both of its pieces are.
-    return pick(a.seconds[n], b.seconds[n]) + Sparse<T>{0, i == j && first(i).present};
-  });
+  return Jet<T, N>::from(
+      condition ? a.value : b.value, [&](int i) { return pick(a.firsts[i], b.firsts[i]); },
+      [&](int n, int, int) { return pick(a.seconds[n], b.seconds[n]); });
 }
 
 #define TERRACE_JET_EXTREME(name, op)                                  \

@@ -73,14 +73,29 @@ class SlowCycleWatch {
   int slow_steps_ = 0;
 };
 
+// A rough start can have a gradient so large that a tiny share of it is met far from the minimum.
+// The objective has then shrunk by orders of magnitude, and still falls visibly with each step. One
+// whose minimum is zero does so for ever, hence the last condition.
+bool is_still_collapsing(const Evaluation& start, const Evaluation& now, double last_decrease,
+                         const Stopping& stopping) {
+  return now.magnitude < 1e-3 * start.magnitude &&
+         last_decrease > std::sqrt(stopping.rtol) * now.magnitude &&
+         now.gradient_norm >
+             std::max(stopping.atol, std::pow(stopping.rtol, 4) * start.gradient_norm);
+}
+
 // `watched` is the caller's vector if a monitor may look at it.
 void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded,
-                    const MinimizeOptions& options, Vector<double>* watched, Progress& progress) {
+                    const MinimizeOptions& options, const Stopping& stopping,
+                    Vector<double>* watched, Progress& progress) {
+  const Evaluation start = level.current();
+  double last_decrease = 0;
   const auto record = [&] {
     if (level.current().gradient_error > 0 && level.current().gradient_norm <= progress.tolerance())
       level.refresh();
     if (watched != nullptr) level.store(*watched);
-    return progress.record(level.current().gradient_norm, level.current().value);
+    return progress.record(level.current().gradient_norm, level.current().value,
+                           !is_still_collapsing(start, level.current(), last_decrease, stopping));
   };
   progress.set_reference(level.current().gradient_norm);
   // Methods without a Hessian take many short steps, over which the gradient falls unevenly.
@@ -90,7 +105,9 @@ void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded,
   for (bool first = true; going; first = false) {
     const Descent descent = options.coarse_start && first ? Descent::solve : Descent::improve;
     const double norm_before = level.current().gradient_norm;
-    const StepOutcome step = level.iterate(descent, progress.tolerance(), progress);
+    const double tolerance = norm_before > progress.tolerance() ? progress.tolerance() : 0;
+    const StepOutcome step = level.iterate(descent, tolerance, progress);
+    if (step.kind == Kind::accepted) last_decrease = step.decrease;
     const int slow_steps = slow_cycles.update(step, level.current().gradient_norm / norm_before);
     if (slow_steps == 2) level.allow_revisits();
     if (slow_steps == 5 && !options.coarse_model) level.upgrade_coarse_models();
@@ -99,6 +116,10 @@ void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded,
                                 "no step can be computed: the Hessian is NaN or infinite, or the "
                                 "problem's scale is beyond the range of double precision")
                 : record() && unbounded.update(step, level) && watch.update(step, level, progress);
+  }
+  if (progress.status() == Status::rounding_limit && level.current().gradient_error == 0 &&
+      level.current().gradient_norm <= progress.tolerance()) {
+    progress.stop_converged();
   }
   unbounded.conclude(level, progress);
   level.report_evaluations(progress);
@@ -131,7 +152,8 @@ Report Minimizer::minimize(Vector<double>& x, const Bounds& bounds, const Stoppi
   try {
     finest_->begin(x, bounds);
     UnboundedWatch unbounded(*objective_, finest_->current().value);
-    iterate_to_end(*finest_, unbounded, options_, stopping.monitor ? &x : nullptr, progress);
+    iterate_to_end(*finest_, unbounded, options_, stopping, stopping.monitor ? &x : nullptr,
+                   progress);
   } catch (...) {
     finest_->finish(x);
     throw;
