@@ -326,6 +326,21 @@ TEST(SingularProblem, IsFoundWhereARateIsZeroAtRunTime) {
   EXPECT_THAT(error_of([&] { minimize(incompatible, u); }), HasSubstr("incompatible"));
 }
 
+struct Undeclared {
+  static constexpr int dimension = 1;
+
+  template <class T>
+  KOKKOS_INLINE_FUNCTION T operator()(Site x, const T& u, const Vec<T, 1>& grad) const {
+    return dot(grad, grad) - x.coefficient(0) * u;
+  }
+};
+
+TEST(Energy, AnUndeclaredCoefficientIsNotFinite) {
+  Energy energy(Grid(Context(), {9}), Undeclared{});
+  auto u = zeros_like(energy);
+  EXPECT_EQ(minimize(energy, u).status, Status::non_finite);
+}
+
 // Linear in u outside [-1, 1]. Only inside has it mixed second derivatives.
 struct Huber {
   static constexpr int dimension = 2;

@@ -1,5 +1,5 @@
 #include <kernels/support/fixtures.hpp>
-#include <terrace/kernels/grid/energy.hpp>
+#include <terrace/kernels/grid/pointwise_density.hpp>
 #include <terrace/kernels/grid/stencil_apply.hpp>
 
 namespace terrace::test {

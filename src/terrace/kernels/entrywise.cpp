@@ -24,6 +24,16 @@ void fill_signs(Vector<double>& x, unsigned seed) {
       });
 }
 
+void multiply(const Vector<double>& x, const Vector<double>& y, Vector<double>& z) {
+  require_alike("multiply", z, x, y);
+  const double* first = x.data();
+  const double* second = y.data();
+  double* out = z.data();
+  for_each_point<Tail::masked>(
+      z.context(), "terrace::vector::multiply", z.layout(),
+      KOKKOS_LAMBDA(Point p) { out[p.index] = first[p.index] * second[p.index]; });
+}
+
 void divide(const Vector<double>& x, const Vector<double>& y, Vector<double>& z) {
   require_alike("divide", z, x, y);
   const double* top = x.data();

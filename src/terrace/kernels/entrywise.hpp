@@ -9,6 +9,9 @@ namespace terrace {
 /// 1 or -1 for each entry, the same for a seed on any number of threads.
 void fill_signs(Vector<double>& x, unsigned seed);
 
+/// z = x y
+void multiply(const Vector<double>& x, const Vector<double>& y, Vector<double>& z);
+
 /// z = x / y
 void divide(const Vector<double>& x, const Vector<double>& y, Vector<double>& z);
 

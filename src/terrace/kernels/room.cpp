@@ -1,3 +1,4 @@
+#include <terrace/kernels/entrywise.hpp>
 #include <terrace/kernels/room.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
 #include <terrace/kernels/vector_ops.hpp>
@@ -101,16 +102,6 @@ void invert_room(const Vector<double>& x, Vector<double>& y) {
       y.context(), "terrace::bounds::invert", y.layout(), KOKKOS_LAMBDA(Point p) {
         out[p.index] = 1 / math::max(math::min(math::abs(in[p.index]), +kNoBound), 1 / kNoBound);
       });
-}
-
-void multiply(const Vector<double>& x, const Vector<double>& y, Vector<double>& z) {
-  require_alike("multiply", z, x, y);
-  const double* first = x.data();
-  const double* second = y.data();
-  double* out = z.data();
-  for_each_point<Tail::masked>(
-      z.context(), "terrace::vector::multiply", z.layout(),
-      KOKKOS_LAMBDA(Point p) { out[p.index] = first[p.index] * second[p.index]; });
 }
 
 double count_empty(const Box& box) {

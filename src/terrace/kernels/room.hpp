@@ -75,9 +75,6 @@ void place_box(const Vector<double>& centre, Box& box);
 /// y = 1 / |x|, kept between 1 / kNoBound and kNoBound.
 void invert_room(const Vector<double>& x, Vector<double>& y);
 
-/// z = x y, entry by entry.
-void multiply(const Vector<double>& x, const Vector<double>& y, Vector<double>& z);
-
 /// The number of entries at which lower <= upper fails, a NaN included, or no finite value fits.
 double count_empty(const Box& box);
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 #include <terrace/kernels/energy/density_samples.hpp>
-#include <terrace/kernels/grid/energy.hpp>
+#include <terrace/kernels/grid/pointwise_density.hpp>
 
 namespace terrace {
 

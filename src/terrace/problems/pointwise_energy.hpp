@@ -1,7 +1,7 @@
 #pragma once
 
 #include <terrace/hierarchy/stencil_hessian.hpp>
-#include <terrace/kernels/grid/energy.hpp>
+#include <terrace/kernels/grid/pointwise_density.hpp>
 #include <terrace/solvers/nonlinear/objective.hpp>
 
 namespace terrace {

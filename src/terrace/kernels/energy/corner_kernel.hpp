@@ -90,7 +90,7 @@ struct CornerKernel {
       });
     });
     const Site site({position[0], position[1], position[2]}, frame.coefficients + p.index,
-                    frame.component_stride);
+                    kCoefficientsOf<Function>, frame.component_stride);
     const Jet w = differentiate(density, site, state);
     const double value = volume * w.value;
     Result result{{value, math::abs(value)}};

@@ -12,15 +12,18 @@ namespace terrace {
 /// Where a density is evaluated: a Position, and the coefficient fields there.
 class Site : public Position {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION Site(Position position, const double* coefficients, Index stride)
-      : Position(position), coefficients_(coefficients), stride_(stride) {}
+  KOKKOS_FORCEINLINE_FUNCTION Site(Position position, const double* coefficients, int count,
+                                   Index stride)
+      : Position(position), coefficients_(coefficients), count_(count), stride_(stride) {}
 
+  /// NaN for a field that the density has not declared.
   KOKKOS_FORCEINLINE_FUNCTION double coefficient(int number) const {
-    return coefficients_[number * stride_];
+    return number >= 0 && number < count_ ? coefficients_[number * stride_] : double{NAN};
   }
 
  private:
   const double* coefficients_;
+  int count_;
   Index stride_;
 };
 

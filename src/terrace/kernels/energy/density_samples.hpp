@@ -31,7 +31,8 @@ struct SampleDensityKernel {
     double* out = results + Index{p.k} * kOutputs;
     Vec<double, kVariables> state;
     for (int i = 0; i < kVariables; ++i) state[i] = in[kInputs - kVariables + i];
-    const auto w = differentiate(density, Site({in[0], in[1], in[2]}, in + 3, 1), state);
+    const auto w = differentiate(
+        density, Site({in[0], in[1], in[2]}, in + 3, kCoefficientsOf<Function>, 1), state);
     out[0] = w.value;
     for (int i = 0; i < kVariables; ++i) {
       out[1 + i] = w.firsts[i].value;

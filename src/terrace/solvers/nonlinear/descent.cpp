@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <terrace/kernels/entrywise.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 #include <terrace/solvers/nonlinear/recursion.hpp>
 #include <utility>

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <terrace/kernels/entrywise.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 #include <terrace/solvers/nonlinear/past_steps.hpp>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <terrace/kernels/entrywise.hpp>
 #include <terrace/solvers/nonlinear/row_scaling.hpp>
 
 namespace terrace {

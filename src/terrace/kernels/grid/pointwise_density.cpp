@@ -1,4 +1,4 @@
-#include <terrace/kernels/grid/energy.hpp>
+#include <terrace/kernels/grid/pointwise_density.hpp>
 #include <terrace/kernels/grid/stencil_point.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 
