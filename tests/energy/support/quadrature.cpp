@@ -126,7 +126,7 @@ class Quadrature {
     }
     const Index point = nearest_point(node);
     const double fields[] = {coefficients_[0][point], coefficients_[1][point]};
-    const Site site(position(node), fields, 1);
+    const Site site(position(node), fields, 2, 1);
     add_value(volume * density_.on_host(site, state).real());
     for (int variable = 0; variable < components_ * (dimension + 1); ++variable) {
       constexpr double kStep = 1e-30;
