@@ -15,7 +15,12 @@
 #else
 #define TERRACE_SIMD _Pragma("omp simd")
 #define TERRACE_UNROLL _Pragma("GCC unroll 32")
+// The sanitizer keeps jets in memory, and a flattened density would then take minutes to compile.
+#ifdef __SANITIZE_ADDRESS__
+#define TERRACE_FLATTEN
+#else
 #define TERRACE_FLATTEN __attribute__((flatten))
+#endif
 // A device function into which all its callees are inlined. GCC would not do so if it were itself
 // forced inline.
 #define TERRACE_FLAT_FUNCTION TERRACE_FLATTEN KOKKOS_INLINE_FUNCTION
