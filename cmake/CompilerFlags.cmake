@@ -23,6 +23,8 @@ endif()
 
 if(TERRACE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-omit-frame-pointer)
+  # With sanitizers, GCC takes the move of an empty std::optional for a read.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
