@@ -1,5 +1,4 @@
-#include <string>
-#include <terrace/kernels/memory.hpp>
+#include <terrace/kernels/allocate.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
 #include <terrace/kernels/vector.hpp>
 #include <utility>
@@ -23,14 +22,7 @@ Vector<T>::Vector(Context context, const Layout& layout)
     : context_(std::move(context)), layout_(layout) {
   require(layout.components >= 1, "a vector needs at least one component, not ", layout.components);
   const Index count = layout.storage * layout.components;
-  require_memory(static_cast<double>(count) * sizeof(T), "a vector");
-  const std::size_t bytes = count * sizeof(T);
-  const View allocation(Kokkos::view_alloc(context_.space(), Kokkos::WithoutInitializing,
-                                           std::string("terrace::vector")),
-                        count + large_page_slack(bytes) / sizeof(T));
-  const Index start =
-      static_cast<T*>(use_large_pages(allocation.data(), bytes)) - allocation.data();
-  view_ = Kokkos::subview(allocation, std::make_pair(start, start + count));
+  view_ = allocate<T>(context_, count, "a vector");
   constexpr Index kRow = 4096;
   zero_rows(context_, view_.data(), count / kRow, kRow);
   zero_rows(context_, view_.data() + count / kRow * kRow, 1, count % kRow);

@@ -3,7 +3,7 @@
 // Coarsening a Lattice by blocks of two points a side. P is constant on each block.
 
 #include <terrace/kernels/aggregation/lattice.hpp>
-#include <terrace/kernels/aggregation/lists.hpp>
+#include <terrace/kernels/traversal/lists.hpp>
 
 namespace terrace {
 

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <terrace/kernels/aggregation/cells.hpp>
-#include <terrace/kernels/aggregation/lists.hpp>
 #include <terrace/kernels/modes.hpp>
 #include <terrace/kernels/products.hpp>
+#include <terrace/kernels/traversal/lists.hpp>
 
 namespace terrace {
 

@@ -4,8 +4,7 @@
 // thread each on every back end, and are never held back by a Batch.
 
 #include <limits>
-#include <string>
-#include <terrace/kernels/memory.hpp>
+#include <terrace/kernels/allocate.hpp>
 #include <terrace/kernels/traversal/points.hpp>
 #include <terrace/kernels/vector.hpp>
 
@@ -16,24 +15,14 @@ template <class T>
 class List {
  public:
   List() = default;
-  List(const Context& context, Index count) : count_(count) {
-    const std::size_t bytes = count * sizeof(T);
-    require_memory(static_cast<double>(bytes), "the coarse levels");
-    storage_ = Storage(Kokkos::view_alloc(context.space(), Kokkos::WithoutInitializing,
-                                          std::string("terrace::list")),
-                       bytes + large_page_slack(bytes));
-    data_ = static_cast<T*>(use_large_pages(storage_.data(), bytes));
-  }
+  List(const Context& context, Index count)
+      : entries_(allocate<T>(context, count, "the coarse levels")) {}
 
-  T* data() const { return data_; }
-  Index size() const { return count_; }
+  T* data() const { return entries_.data(); }
+  Index size() const { return static_cast<Index>(entries_.extent(0)); }
 
  private:
-  using Storage = Kokkos::View<char*, MemorySpace>;
-
-  Storage storage_;
-  T* data_ = nullptr;
-  Index count_ = 0;
+  DeviceArray<T> entries_;
 };
 
 /// `count` items that together visit about `links` links.
