@@ -10,8 +10,11 @@ target_link_libraries(terrace PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernel
 if(TERRACE_BUILD_COMMAND OR TERRACE_BUILD_TESTS)
   find_package(nlohmann_json REQUIRED)
   find_package(xtensor REQUIRED)
+  find_package(ZLIB REQUIRED)
+  find_package(FastFloat REQUIRED)
   file(GLOB io_sources CONFIGURE_DEPENDS terrace/io/*.cpp)
   add_library(terrace_io ${io_sources})
   add_library(Terrace::io ALIAS terrace_io)
-  target_link_libraries(terrace_io PUBLIC terrace nlohmann_json::nlohmann_json PRIVATE xtensor)
+  target_link_libraries(terrace_io PUBLIC terrace nlohmann_json::nlohmann_json
+    PRIVATE xtensor ZLIB::ZLIB FastFloat::fast_float)
 endif()

@@ -2,7 +2,8 @@
 # The Debian packages that each job needs, and their installation.
 
 declare -A packages=(
-  [command]="g++ cmake ninja-build ccache libcli11-dev nlohmann-json3-dev libfmt-dev libxtensor-dev"
+  [command]="g++ cmake ninja-build ccache libcli11-dev nlohmann-json3-dev libfmt-dev libxtensor-dev
+    zlib1g-dev libfast-float-dev"
   [tests]="libgtest-dev libgmock-dev"
   [benchmarks]="libbenchmark-dev libhypre-dev petsc-dev libopenmpi-dev openmpi-bin pkgconf"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck"
@@ -29,7 +30,7 @@ install_packages() {
   command -v apt-get >/dev/null || return 0
   local job name names installed wanted=() missing=()
   for job; do
-    read -ra names <<<"${packages[$job]}"
+    read -ra names <<<"${packages[$job]//$'\n'/ }"
     wanted+=("${names[@]}")
   done
   installed=$(dpkg-query -W -f '<${Package} ${db:Status-Status}>' "${wanted[@]}" 2>/dev/null) || true

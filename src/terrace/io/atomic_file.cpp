@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -66,6 +67,10 @@ class TemporaryFile {
 };
 
 }  // namespace
+
+bool has_extension(const fs::path& path, const char* extension) {
+  return strcasecmp(path.extension().c_str(), extension) == 0;
+}
 
 void require_writable(const fs::path& path) { const TemporaryFile probe(path); }
 

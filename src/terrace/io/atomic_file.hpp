@@ -5,6 +5,9 @@
 
 namespace terrace {
 
+/// In any letter case; `extension` includes the dot.
+bool has_extension(const std::filesystem::path& path, const char* extension);
+
 /// Throws an Error unless `replace_file` can be expected to work, so that a long run fails early.
 void require_writable(const std::filesystem::path& path);
 

@@ -1,13 +1,8 @@
-#include <strings.h>
-
-#include <algorithm>
-#include <cmath>
 #include <terrace/io/atomic_file.hpp>
 #include <terrace/io/field_file.hpp>
 #include <terrace/io/npy.hpp>
 #include <terrace/io/vti.hpp>
 #include <terrace/kernels/grid/pack.hpp>
-#include <utility>
 
 namespace terrace {
 namespace {
@@ -15,23 +10,15 @@ namespace {
 enum class Format { npy, vti };
 
 Format format_of(const std::filesystem::path& path) {
-  if (strcasecmp(path.extension().c_str(), ".vti") == 0) return Format::vti;
-  require(strcasecmp(path.extension().c_str(), ".npy") == 0, "cannot tell the format of '",
-          path.string(), "': the name must end in .npy or .vti");
+  if (has_extension(path, ".vti")) return Format::vti;
+  require(has_extension(path, ".npy"), "cannot tell the format of '", path.string(),
+          "': the name must end in .npy or .vti");
   return Format::npy;
 }
 
 Shape shape_of(const Grid& grid, int components) {
   Shape shape = grid.points();
   if (components > 1) shape.push_back(components);
-  return shape;
-}
-
-Shape position_in(Shape shape, Index offset) {
-  for (auto axis = shape.rbegin(); axis != shape.rend(); ++axis) {
-    const Index extent = std::exchange(*axis, offset % *axis);
-    offset /= extent;
-  }
   return shape;
 }
 
@@ -65,13 +52,7 @@ Vector<double> read_field(const std::filesystem::path& path, const Grid& grid, i
   require(reader.shape() == shape, path.string(), " has shape ", shape_text(reader.shape()),
           ", but the grid needs ", shape_text(shape));
   const std::vector<double> values = reader.values();
-  const auto bad = std::find_if(values.begin(), values.end(), [&](double value) {
-    return infinities == Infinities::allowed ? std::isnan(value) : !std::isfinite(value);
-  });
-  if (bad != values.end()) {
-    throw Error(join_text(path.string(), " holds ", std::isnan(*bad) ? "NaN" : "infinity",
-                          " at index ", shape_text(position_in(shape, bad - values.begin()))));
-  }
+  require_numbers(path.string(), values, shape, infinities);
   return from_host(grid, values, components);
 }
 

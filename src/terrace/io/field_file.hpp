@@ -4,6 +4,7 @@
 // components add a last axis.
 
 #include <filesystem>
+#include <terrace/io/array.hpp>
 #include <terrace/kernels/grid/grid.hpp>
 
 namespace terrace {
@@ -16,8 +17,6 @@ void write_field(const std::filesystem::path& path, const Grid& grid, const Vect
 
 /// The points per side of the grid that the scalar field in a `.npy` file lies on.
 std::vector<Index> read_points(const std::filesystem::path& path);
-
-enum class Infinities { refused, allowed };
 
 /// Reads a `.npy` file. Another shape than the grid's is an Error, and so is NaN.
 Vector<double> read_field(const std::filesystem::path& path, const Grid& grid, int components = 1,
