@@ -10,6 +10,58 @@ namespace terrace::detail {
 
 inline Items rows_of(const SparseMatrix& a) { return {a.rows(), a.entries()}; }
 
+/// Runs of consecutive items, each for one thread to work through in order.
+struct Parts {
+  int items;
+  int length;
+
+  /// On GPUs every item is a part of its own, whatever `wanted` is.
+  Parts(const Context& context, int items, int wanted)
+      : items(items),
+        length(context.traversal() == Traversal::rows ? std::max(1, (items + wanted - 1) / wanted)
+                                                      : 1) {}
+
+  /// One for each thread, unless there is too little to do.
+  static Parts for_threads(const Context& context, const Items& items) {
+    return {context, items.count,
+            items.are_few() ? 1 : static_cast<int>(context.space().concurrency())};
+  }
+
+  KOKKOS_INLINE_FUNCTION int count() const { return (items + length - 1) / length; }
+  KOKKOS_INLINE_FUNCTION int begin(int part) const { return part * length; }
+  KOKKOS_INLINE_FUNCTION int end(int part) const {
+    return items - begin(part) < length ? items : begin(part) + length;
+  }
+  KOKKOS_INLINE_FUNCTION bool holds(int part, int item) const {
+    return static_cast<unsigned>(item - begin(part)) < static_cast<unsigned>(length);
+  }
+};
+
+/// A permutation of the 32-bit numbers that looks random, to break ties with.
+KOKKOS_INLINE_FUNCTION unsigned scrambled(unsigned n) {
+  n = (n ^ (n >> 16)) * 0x45D9F3B5U;
+  n = (n ^ (n >> 15)) * 0x9E3779B1U;
+  return n ^ (n >> 16);
+}
+
+/// Sets starts[n] to the sum of `size(m)` over m < n, for n up to `count`. Returns the total.
+template <class Start, class Size>
+Index accumulate(const Context& context, const char* label, int count, Start* starts,
+                 const Size& size) {
+  Index total = 0;
+  context.flush();
+  Kokkos::parallel_scan(
+      label, ThreadPolicy(context.space(), 0, Index{count} + 1),
+      KOKKOS_LAMBDA(std::int64_t item, Index & start, bool is_final) {
+        const Index own = item < count ? static_cast<Index>(size(static_cast<int>(item))) : 0;
+        if (is_final) starts[item] = static_cast<Start>(start);
+        start += own;
+      },
+      total);
+  context.fence();
+  return total;
+}
+
 /// The least n below `count` for which `holds(n)`, or -1. Made for searches that find nothing.
 template <class Predicate>
 Index first_where(const Context& context, const char* label, Index count, const Predicate& holds) {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <terrace/kernels/sparse/library_kernels.hpp>
+#include <terrace/kernels/sparse/prolongation.hpp>
+
+namespace terrace {
+
+/// The coarse matrix P^T A P, in double. Construction finds its pattern and its first values. Its
+/// rows have no repeated entries, and need not be sorted.
+class SparseGalerkin {
+ public:
+  SparseGalerkin(const SparseMatrix& a, Prolongation p);
+
+  /// The numeric phase alone, for a matrix with the pattern of the first. It overwrites `coarse`.
+  void update(const SparseMatrix& a);
+
+  const Prolongation& prolongation() const { return p_; }
+  const SparseMatrix& coarse() const { return *coarse_; }
+
+ private:
+  struct ByLibrary {
+    SparseMatrix p, p_transposed;
+    detail::LibraryProduct a_p, whole;
+  };
+
+  Prolongation p_;
+  std::optional<SparseMatrix> coarse_;
+  std::optional<ByLibrary> by_library_;
+};
+
+}  // namespace terrace

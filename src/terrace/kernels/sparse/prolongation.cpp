@@ -1,0 +1,181 @@
+#include <terrace/kernels/math.hpp>
+#include <terrace/kernels/sparse/grouping.hpp>
+#include <terrace/kernels/sparse/prolongation.hpp>
+#include <terrace/kernels/sparse/structure.hpp>
+#include <utility>
+
+namespace terrace {
+namespace {
+
+using namespace detail;
+
+constexpr const char* kPurpose = "a prolongation";
+
+WeightRows rounded(const SparseMatrix& p) {
+  const MatrixRows rows = p.data();
+  const Index entries = p.entries();
+  const Index too_large = first_where(
+      p.context(), "terrace::sparse::check_weights", entries,
+      KOKKOS_LAMBDA(Index n) { return !(math::abs(rows.values[n]) < 1e38); });
+  require(too_large < 0, "entry ", too_large, " of a prolongation is not a finite float");
+  require(p.columns() > 0, "a prolongation needs at least one column");
+  const auto all_indices = allocate<int>(p.context(), entries + WeightRows::kSlack, kPurpose);
+  const auto all_weights = allocate<float>(p.context(), entries + WeightRows::kSlack, kPurpose);
+  int* indices = all_indices.data();
+  float* weights = all_weights.data();
+  Kokkos::parallel_for(
+      "terrace::sparse::round_weights",
+      ThreadPolicy(p.context().space(), 0, entries + WeightRows::kSlack),
+      KOKKOS_LAMBDA(std::int64_t n) {
+        indices[n] = n < entries ? rows.indices[n] : 0;
+        weights[n] = n < entries ? static_cast<float>(rows.values[n]) : 0;
+      });
+  return {p.offsets(), all_indices, all_weights};
+}
+
+WeightRows transposed(const Context& context, const WeightRows& by_row, int nodes, int width,
+                      Index entries) {
+  const WeightRows::Data rows = by_row.data();
+  const auto weights = allocate<float>(context, entries * width, kPurpose);
+  float* out = weights.data();
+  const Groups groups = group_by_key(
+      context, {by_row.rows(), entries}, rows.offsets, rows.indices, nodes,
+      KOKKOS_LAMBDA(Offset entry, Offset position) {
+        out[position * width] = rows.weights[entry * width];
+        for (int c = 1; c < width; ++c) out[position * width + c] = rows.weights[entry * width + c];
+      });
+  return {groups.starts, groups.members, weights};
+}
+
+template <int Width, class T>
+struct Prolong {
+  WeightRows::Data p;
+  int any_width;
+  const T* coarse;
+  T* fine;
+  bool adds;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int i) const {
+    const int width = Width > 0 ? Width : any_width;
+    Offset n = p.offsets[i];
+    const Offset end = p.offsets[i + 1];
+    T sum = 0;
+    if constexpr (Width == 1) {
+      // Rows are short and uneven, so reading on into the next is cheaper than a loop's exit.
+      const int length = static_cast<int>(end - n);
+      for (int s = 0; s < WeightRows::kSlack; ++s) {
+        sum += static_cast<T>(s < length) * p.weights[n + s] * coarse[p.indices[n + s]];
+      }
+      n += WeightRows::kSlack;
+    }
+    for (; n < end; ++n) {
+      const T* node = coarse + Index{p.indices[n]} * width;
+      T part = 0;
+      for (int c = 0; c < width; ++c) part += p.weights[n * width + c] * node[c];
+      sum += part;
+    }
+    fine[i] = adds ? fine[i] + sum : sum;
+  }
+};
+
+template <int Width, bool Squares, class T>
+struct Restrict {
+  WeightRows::Data r;
+  int any_width;
+  const T* fine;
+  T* coarse;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int node) const {
+    const int width = Width > 0 ? Width : any_width;
+    T sums[Width > 0 ? Width : kMaxWidth] = {};
+    for (Offset n = r.offsets[node]; n < r.offsets[node + 1]; ++n) {
+      const T value = fine[r.indices[n]];
+      for (int c = 0; c < width; ++c) {
+        const T weight = r.weights[n * width + c];
+        sums[c] += Squares ? weight * weight * math::abs(value) : weight * value;
+      }
+    }
+    for (int c = 0; c < width; ++c) coarse[Index{node} * width + c] = sums[c];
+  }
+};
+
+template <class T>
+void require_fit(const char* operation, const Prolongation& p, const Vector<T>& fine,
+                 const Vector<T>& coarse) {
+  require(fine.layout() == Layout::flat(p.rows()) && coarse.layout() == Layout::flat(p.columns()),
+          operation, ": a ", p.rows(), " x ", p.columns(), " prolongation cannot join ",
+          fine.layout(), " and ", coarse.layout());
+}
+
+template <bool Squares, class T>
+void restrict_with(const Prolongation& p, const Vector<T>& fine, Vector<T>& coarse) {
+  require_fit("restriction", p, fine, coarse);
+  visit_width(p.width(), [&](auto width) {
+    for_each_item(p.context(), "terrace::sparse::restrict",
+                  {p.coarse_nodes(), p.entries() * p.width()},
+                  Restrict<decltype(width)::value, Squares, T>{p.by_node().data(), p.width(),
+                                                               fine.data(), coarse.data()});
+  });
+}
+
+}  // namespace
+
+Prolongation::Prolongation(const SparseMatrix& p)
+    : Prolongation(p.context(), p.columns(), 1, p.entries(), rounded(p)) {}
+
+Prolongation::Prolongation(Context context, int coarse_nodes, int width, Index entries,
+                           WeightRows by_row)
+    : context_(std::move(context)),
+      width_(width),
+      entries_(entries),
+      by_row_(std::move(by_row)),
+      by_node_(transposed(context_, by_row_, coarse_nodes, width, entries)) {}
+
+SparseMatrix Prolongation::matrix() const {
+  const int width = width_;
+  const auto offsets = allocate<Offset>(context_, Index{rows()} + 1, kPurpose);
+  const auto indices = allocate<int>(context_, entries_ * width, kPurpose);
+  const auto values = allocate<double>(context_, entries_ * width, kPurpose);
+  const WeightRows::Data p = by_row_.data();
+  const int last = rows();
+  for_each_item(
+      context_, "terrace::sparse::expand_prolongation", {last + 1, entries_}, KOKKOS_LAMBDA(int i) {
+        offsets(i) = p.offsets[i] * width;
+        if (i == last) return;
+        for (Offset n = offsets(i); n < p.offsets[i + 1] * width; ++n) {
+          indices(n) = p.indices[n / width] * width + static_cast<int>(n % width);
+          values(n) = p.weights[n];
+        }
+      });
+  return sorted_and_merged(
+      {SparseMatrix::Unchecked{}, context_, columns(), offsets, indices, values});
+}
+
+template <class T>
+void prolong(const Prolongation& p, const Vector<T>& coarse, Vector<T>& fine, Update update) {
+  require_fit("prolongation", p, fine, coarse);
+  visit_width(p.width(), [&](auto width) {
+    for_each_item(p.context(), "terrace::sparse::prolong", {p.rows(), p.entries() * p.width()},
+                  Prolong<decltype(width)::value, T>{p.by_row().data(), p.width(), coarse.data(),
+                                                     fine.data(), update == Update::add});
+  });
+}
+
+template <class T>
+void restrict_residual(const Prolongation& p, const Vector<T>& fine, Vector<T>& coarse) {
+  restrict_with<false>(p, fine, coarse);
+}
+
+Vector<double> restrict_diagonal(const Prolongation& p, const Vector<double>& fine) {
+  Vector<double> coarse(p.context(), Layout::flat(p.columns()));
+  restrict_with<true>(p, fine, coarse);
+  return coarse;
+}
+
+#define TERRACE_INSTANTIATE(T)                                                      \
+  template void prolong(const Prolongation&, const Vector<T>&, Vector<T>&, Update); \
+  template void restrict_residual(const Prolongation&, const Vector<T>&, Vector<T>&);
+TERRACE_INSTANTIATE(float)
+TERRACE_INSTANTIATE(double)
+
+}  // namespace terrace

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <terrace/kernels/modes.hpp>
+#include <terrace/kernels/sparse/matrix.hpp>
+
+namespace terrace {
+
+/// The most columns that one coarse node may have.
+inline constexpr int kMaxWidth = 16;
+
+/// Compressed rows whose entries each hold `width` weights.
+struct WeightRows {
+  /// Kernels may read this many entries past the last, whose indices must be valid.
+  static constexpr int kSlack = 4;
+
+  struct Data {
+    const Offset* offsets;
+    const int* indices;
+    const float* weights;
+  };
+
+  DeviceArray<const Offset> offsets;
+  DeviceArray<const int> indices;
+  DeviceArray<const float> weights;
+
+  int rows() const { return static_cast<int>(offsets.extent(0)) - 1; }
+  Data data() const { return {offsets.data(), indices.data(), weights.data()}; }
+};
+
+/// A sparse P and its transpose, in float. The columns of P come in nodes of `width`, which share
+/// their pattern. Copies share the data.
+class Prolongation {
+ public:
+  /// Rounds the entries to float, and throws if one is beyond its range.
+  explicit Prolongation(const SparseMatrix& p);
+
+  /// `by_row` has `entries` entries and its slack, and names coarse nodes.
+  Prolongation(Context context, int coarse_nodes, int width, Index entries, WeightRows by_row);
+
+  const Context& context() const { return context_; }
+  int rows() const { return by_row_.rows(); }
+  int coarse_nodes() const { return by_node_.rows(); }
+  int width() const { return width_; }
+  int columns() const { return coarse_nodes() * width_; }
+  /// Each holds `width` weights.
+  Index entries() const { return entries_; }
+
+  const WeightRows& by_row() const { return by_row_; }
+  /// Without slack.
+  const WeightRows& by_node() const { return by_node_; }
+
+  SparseMatrix matrix() const;
+
+ private:
+  Context context_;
+  int width_;
+  Index entries_;
+  WeightRows by_row_, by_node_;
+};
+
+/// fine = P coarse, or fine += P coarse.
+template <class T>
+void prolong(const Prolongation& p, const Vector<T>& coarse, Vector<T>& fine, Update update);
+
+/// coarse = P^T fine
+template <class T>
+void restrict_residual(const Prolongation& p, const Vector<T>& fine, Vector<T>& coarse);
+
+/// The diagonal of P^T diag(|fine|) P.
+Vector<double> restrict_diagonal(const Prolongation& p, const Vector<double>& fine);
+
+namespace detail {
+
+/// Calls `visit` with the width as a constant if it is a common one, and else with the constant 0.
+template <class Visit>
+void visit_width(int width, const Visit& visit) {
+  switch (width) {
+    case 1:
+      return visit(std::integral_constant<int, 1>{});
+    case 2:
+      return visit(std::integral_constant<int, 2>{});
+    case 3:
+      return visit(std::integral_constant<int, 3>{});
+    case 6:
+      return visit(std::integral_constant<int, 6>{});
+    default:
+      return visit(std::integral_constant<int, 0>{});
+  }
+}
+
+}  // namespace detail
+}  // namespace terrace
