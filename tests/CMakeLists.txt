@@ -25,7 +25,8 @@ terrace_add_tests(terrace_solver_tests THREADS 1 2 5 FOLDERS hierarchy solvers p
 target_sources(terrace_solver_tests PRIVATE support/host_problem.cpp)
 
 terrace_add_tests(terrace_io_tests THREADS 2 FOLDERS io)
-target_link_libraries(terrace_io_tests PRIVATE Terrace::io)
+find_package(ZLIB REQUIRED)
+target_link_libraries(terrace_io_tests PRIVATE Terrace::io ZLIB::ZLIB)
 
 if(TERRACE_BUILD_COMMAND)
   find_package(nlohmann_json REQUIRED)
