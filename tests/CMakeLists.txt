@@ -24,6 +24,8 @@ terrace_add_tests(terrace_energy_tests THREADS 1 2 5 FOLDERS energy kernels/supp
 terrace_add_tests(terrace_solver_tests THREADS 1 2 5 FOLDERS hierarchy solvers problems)
 target_sources(terrace_solver_tests PRIVATE support/host_problem.cpp)
 
+terrace_add_tests(terrace_krylov_tests THREADS 1 2 5 FOLDERS krylov)
+
 terrace_add_tests(terrace_io_tests THREADS 2 FOLDERS io)
 find_package(ZLIB REQUIRED)
 target_link_libraries(terrace_io_tests PRIVATE Terrace::io ZLIB::ZLIB)

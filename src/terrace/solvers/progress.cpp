@@ -34,6 +34,12 @@ bool Progress::record(double norm, std::optional<double> objective, bool may_con
   return true;
 }
 
+bool Progress::amend(double norm) {
+  report_.history.back().norm = norm;
+  report_.history.back().relative_norm = norm == 0 ? 0 : norm / reference_;
+  return norm <= tolerance() ? stop_converged() : true;
+}
+
 bool Progress::stop(Status status, std::string reason) {
   report_.status = status;
   report_.reason = std::move(reason);

@@ -28,12 +28,20 @@ class Progress {
   bool record(double norm, std::optional<double> objective = std::nullopt,
               bool may_converge = true);
 
+  /// Replaces the last iterate's norm, which was an estimate or belonged to an iterate that has
+  /// been given up. Ends the solve as converged if it meets the tolerance, and returns whether it
+  /// missed.
+  bool amend(double norm);
+
+  bool has_begun() const { return !report_.history.empty(); }
+
   /// Ends the solve for a reason of the driver's own. Returns false.
   bool stop(Status status, std::string reason);
   bool stop_converged();
   bool stop_at_rounding_limit();
 
   Status status() const { return report_.status; }
+  const std::string& reason() const { return report_.reason; }
   LevelReport& level(int level) { return report_.levels[level]; }
 
   /// Counts a visit to a level below the finest, and books the time that `visit` takes to it.

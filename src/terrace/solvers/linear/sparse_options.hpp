@@ -1,16 +1,10 @@
 #pragma once
 
 #include <terrace/hierarchy/algebraic_options.hpp>
+#include <terrace/solvers/linear/krylov.hpp>
 #include <terrace/solvers/linear/multigrid_options.hpp>
 
 namespace terrace {
-
-enum class KrylovMethod {
-  cg,      ///< For symmetric definite matrices and preconditioners.
-  fcg,     ///< Flexible CG, whose preconditioner may vary.
-  minres,  ///< For symmetric matrices, with a positive definite preconditioner.
-  gmres,   ///< Restarted, flexible and preconditioned on the right; for any matrix.
-};
 
 /// Fields that are not set follow the matrix.
 struct SparseOptions {
