@@ -32,8 +32,8 @@ TEST(StencilOffsets, ReachEveryNeighbourOnce) {
     const auto& box = forward_offsets(dimension, StencilShape::box);
     ASSERT_EQ(static_cast<int>(star.size()), dimension);
     EXPECT_TRUE(std::equal(star.begin(), star.end(), box.begin()));
-    std::set<Offset> reached{Offset{}};
-    for (const Offset& offset : box) {
+    std::set<Displacement> reached{Displacement{}};
+    for (const Displacement& offset : box) {
       EXPECT_TRUE(reached.insert(offset).second);
       EXPECT_TRUE(reached.insert({-offset[0], -offset[1], -offset[2]}).second);
     }

@@ -93,7 +93,7 @@ Stencil<double> Diffusion::stencil(const Grid& grid) const {
   if (!coefficient) return laplacian(grid, diffusion, reaction);
   Stencil<double> stored{grid};
   Values shifts = constant(reaction);
-  for (const Offset& offset : forward_offsets(grid.dimension(), StencilShape::star)) {
+  for (const Displacement& offset : forward_offsets(grid.dimension(), StencilShape::star)) {
     const int axis = grid.user_axis(offset[1] + 2 * offset[2]);
     Values links(size());
     for (Index p = 0; p < size(); ++p) {

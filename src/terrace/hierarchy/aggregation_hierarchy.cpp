@@ -137,7 +137,7 @@ class AggregationHierarchy final : public StencilHierarchy {
     constexpr double kFloatContrast = 1e12;
     const std::vector<Effort> efforts = plan_efforts(levels_);
     return {contrast_ < kFloatContrast, true, efforts[0].pre_sweeps + efforts[0].post_sweeps,
-            efforts};
+            efforts, true};
   }
 
   std::unique_ptr<CycleLevels<float>> float_levels(SmootherKind kind,

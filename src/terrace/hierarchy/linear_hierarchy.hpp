@@ -15,6 +15,9 @@ class CycleLevels {
  public:
   virtual ~CycleLevels() = default;
 
+  /// Takes the new values of a hierarchy that has been updated.
+  virtual void refresh() {}
+
   /// The operators here are this multiple of the hierarchy's, chosen to keep them in range.
   virtual double scale() const = 0;
 
@@ -23,6 +26,11 @@ class CycleLevels {
   /// Forward sweeps that take x as zero, whatever it holds.
   virtual void smooth_from_zero(int level, const Vector<T>& b, Vector<T>& x, int sweeps) = 0;
   virtual void residual(int level, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) = 0;
+  /// `smooth_from_zero` and then `residual`, for levels that can share work between them.
+  virtual void start_down(int level, const Vector<T>& b, Vector<T>& x, int sweeps, Vector<T>& r) {
+    smooth_from_zero(level, b, x, sweeps);
+    residual(level, b, x, r);
+  }
   virtual void restrict_residual(int level, const Vector<T>& fine, Vector<T>& coarse) = 0;
   virtual void prolong(int level, const Vector<T>& coarse, Vector<T>& fine, Update update) = 0;
   virtual void solve_coarsest(const Vector<T>& b, Vector<T>& x) = 0;
@@ -65,8 +73,10 @@ class LinearHierarchy {
     bool fits_float;    ///< whether the coefficients' range allows cycles in float
     bool needs_krylov;  ///< whether cycles alone may converge slowly
     int sweeps;         ///< the number per cycle on the finest level that solves fastest
-    /// One per level, if the levels shrink unevenly and their corrections have no exact length.
+    /// One per level, if the levels shrink unevenly.
     std::vector<Effort> efforts{};
+    /// Whether a correction may be twice too long, so that a second visit must first measure it.
+    bool measures_corrections = false;
   };
 
   virtual ~LinearHierarchy() = default;
@@ -75,6 +85,8 @@ class LinearHierarchy {
   virtual int levels() const = 0;
   virtual const Layout& layout(int level) const = 0;
   virtual std::string name(int level) const = 0;
+  /// The stored entries of a level's matrix; 0 for a stencil.
+  virtual Index entries(int /*level*/) const { return 0; }
   virtual Traits traits() const = 0;
 
   /// r = factor (b - A x) on the finest level, computed in double. Returns r·r.

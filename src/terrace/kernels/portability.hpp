@@ -46,6 +46,15 @@ inline constexpr int kKokkosVersion = KOKKOS_VERSION;
 /// What a reduction's `join` takes: Kokkos wanted volatile until 3.7, and refuses it from 4.0 on.
 using JoinedValue = std::conditional_t<(kKokkosVersion < 30700), volatile double, double>;
 
+/// The position of the lowest one in a word that is not zero.
+KOKKOS_FORCEINLINE_FUNCTION int lowest_set_bit(unsigned long long word) {
+#if defined(__CUDA_ARCH__)
+  return __ffsll(static_cast<long long>(word)) - 1;
+#else
+  return __builtin_ctzll(word);
+#endif
+}
+
 /// Free bytes on the GPU; no limit where there is none.
 inline std::size_t free_device_bytes() {
   std::size_t free_bytes = std::numeric_limits<std::size_t>::max();

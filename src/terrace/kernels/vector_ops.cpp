@@ -33,6 +33,21 @@ void scale(double a, const Vector<In>& x, Vector<Out>& y) {
       KOKKOS_LAMBDA(Point p) { out[p.index] = static_cast<Out>(factor * in[p.index]); });
 }
 
+template <class In, class Out>
+double scale_and_dot(double a, const Vector<In>& x, Vector<Out>& y, const Vector<double>& z) {
+  require_alike("scale_and_dot", y, x, z);
+  const In* in = x.data();
+  const double* other = z.data();
+  Out* out = y.data();
+  return reduce<1, Tail::masked>(
+      y.context(), "terrace::vector::scale_and_dot", y.layout(), KOKKOS_LAMBDA(Point p) {
+        const double entry = a * in[p.index];
+        const double term = entry * other[p.index];
+        out[p.index] = static_cast<Out>(entry);
+        return Sums<1>{{term}};
+      })[0];
+}
+
 template <class In, class T>
 void add(double a, const Vector<In>& x, double b, const Vector<T>& y, Vector<T>& z) {
   require_alike("add", z, x, y);
@@ -145,6 +160,7 @@ double norm(const Vector<T>& x) {
 #define TERRACE_INSTANTIATE_MIXED(In, T)                                              \
   template void scale(double, const Vector<In>&, Vector<T>&);                         \
   template void add(double, const Vector<In>&, double, const Vector<T>&, Vector<T>&); \
+  template double scale_and_dot(double, const Vector<In>&, Vector<T>&, const Vector<double>&); \
   template double dot(const Vector<In>&, const Vector<T>&);                           \
   template std::array<double, 2> dots(const Vector<In>&, const Vector<T>&, const Vector<T>&);
 #define TERRACE_INSTANTIATE(T)                                                               \
@@ -159,5 +175,6 @@ TERRACE_INSTANTIATE(float)
 TERRACE_INSTANTIATE(double)
 TERRACE_INSTANTIATE_MIXED(float, double)
 template void scale(double, const Vector<double>&, Vector<float>&);
+template double scale_and_dot(double, const Vector<double>&, Vector<float>&, const Vector<double>&);
 
 }  // namespace terrace

@@ -21,6 +21,10 @@ void copy(const Vector<In>& x, Vector<Out>& y) {
   scale(1.0, x, y);
 }
 
+/// y = a x, converting the precision; returns (a x)·z.
+template <class In, class Out>
+double scale_and_dot(double a, const Vector<In>& x, Vector<Out>& y, const Vector<double>& z);
+
 /// z = a x + b y
 template <class In, class T>
 void add(double a, const Vector<In>& x, double b, const Vector<T>& y, Vector<T>& z);

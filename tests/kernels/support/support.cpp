@@ -99,7 +99,7 @@ auto view_of(std::vector<T>& host) {
 }
 
 // A link to the boundary adds only to the diagonal.
-void add_link(Matrix& a, const Layout& layout, Index from, const Offset& offset, double weight) {
+void add_link(Matrix& a, const Layout& layout, Index from, const Displacement& offset, double weight) {
   a.add(from, from, weight);
   Indices q = indices_of(layout, from);
   for (int axis = 0; axis < 3; ++axis) {
@@ -119,7 +119,7 @@ void add_constant_part(Matrix& a, const Grid& grid, const std::array<double, 3>&
     const Indices p = indices_of(grid.layout(), n);
     for (int axis = 0; axis < 3; ++axis) {
       if (!grid.uses(axis)) continue;
-      Offset ahead{};
+      Displacement ahead{};
       ahead[axis] = 1;
       const double length = p[axis] == grid.extent(axis) - 1 ? grid.last_gap(axis) : 1;
       add_link(a, grid.layout(), n, ahead, weights[axis] / length);

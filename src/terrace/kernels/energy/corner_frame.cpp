@@ -17,12 +17,12 @@ Sites sites_from_first_node(const Grid& grid, int components, int beyond_cells) 
   return sites;
 }
 
-Offset difference(const Offset& a, const Offset& b) {
+Displacement difference(const Displacement& a, const Displacement& b) {
   return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
 }
 
 // Where the entries between component a at one node of a cell and component b at another go.
-BlockTarget link_target(BlockStencil& hessian, const Offset& row, const Offset& column,
+BlockTarget link_target(BlockStencil& hessian, const Displacement& row, const Displacement& column,
                         const BlockTarget& sink) {
   const Layout& layout = hessian.grid().layout();
   const Index fast = layout.storage;
@@ -65,7 +65,7 @@ CornerFrame corner_frame(const Grid& grid, int corner, const CornerFields& field
   const Index slow = fast * fields.hessian.components();
   const BlockTarget sink{fields.fluxes.front().data(), 0, 0};
   const auto is_high = [&](int axis) { return (corner >> grid.user_axis(axis) & 1) == 1; };
-  Offset here{};
+  Displacement here{};
   for (int axis = 0; axis < 3; ++axis) here[axis] = is_high(axis) && !grid.is_flat(axis) ? 1 : 0;
 
   const Index to_corner = distance(layout, here);
@@ -77,7 +77,7 @@ CornerFrame corner_frame(const Grid& grid, int corner, const CornerFields& field
                     fields.coefficients.data() + to_corner,
                     fast,
                     1.0 / static_cast<double>(corners_in_use(grid).size())};
-  Offset neighbours[3] = {};
+  Displacement neighbours[3] = {};
   bool is_flat[3] = {};
   for (int axis = 0; axis < 3; ++axis) {
     if (!grid.uses(axis)) continue;
@@ -88,7 +88,7 @@ CornerFrame corner_frame(const Grid& grid, int corner, const CornerFields& field
     const double high = is_high(axis) ? 1 : 0;
     const double sign = 1 - 2 * high;
     const double inverse = is_flat[i] ? 0 : sign / h;
-    Offset low_end = here;
+    Displacement low_end = here;
     low_end[axis] = 0;
     neighbours[i] = here;
     if (!is_flat[i]) neighbours[i][axis] = 1 - here[axis];

@@ -40,13 +40,13 @@ void truncate(const Vector<double>& entry, const double* row_is_free, const doub
 }
 
 // The matrix entries (p, p + offset) of a block, as a field of p, if its shape has them.
-std::optional<AxisTerm> entry_at(const BlockStencil& entries, int a, int b, const Offset& offset) {
-  if (offset == Offset{}) return AxisTerm{nullptr, entries.block(a, b).shifts->data()};
+std::optional<AxisTerm> entry_at(const BlockStencil& entries, int a, int b, const Displacement& offset) {
+  if (offset == Displacement{}) return AxisTerm{nullptr, entries.block(a, b).shifts->data()};
   const Grid& grid = entries.grid();
   const auto& offsets = forward_offsets(grid.dimension(), entries.shape());
   for (std::size_t m = 0; m < offsets.size(); ++m) {
     if (offsets[m] == offset) return AxisTerm{nullptr, entries.block(a, b).links[m].data(), -1};
-    if (offsets[m] == Offset{-offset[0], -offset[1], -offset[2]}) {
+    if (offsets[m] == Displacement{-offset[0], -offset[1], -offset[2]}) {
       const double* link = entries.block(b, a).links[m].data();
       return AxisTerm{nullptr, link + detail::distance(grid.layout(), offset), -1};
     }
@@ -74,7 +74,7 @@ GalerkinProduct::GalerkinProduct(const GridPair& grids, int components)
 
 void GalerkinProduct::Factor::coarsen(const Entries& from, Entries& to) const {
   const int axis = grids.axis();
-  const auto coarsen_entry = [&](int a, int b, Offset offset, double sign, Vector<double>& out) {
+  const auto coarsen_entry = [&](int a, int b, Displacement offset, double sign, Vector<double>& out) {
     const int coarse_step = offset[axis];
     std::vector<AxisTerm> terms;
     for (int step = -1; step <= 1; ++step) {
@@ -92,7 +92,7 @@ void GalerkinProduct::Factor::coarsen(const Entries& from, Entries& to) const {
       for (std::size_t m = 0; m < offsets.size(); ++m) {
         coarsen_entry(a, b, offsets[m], -1, block.links[m]);
       }
-      coarsen_entry(a, b, Offset{}, 1, *block.shifts);
+      coarsen_entry(a, b, Displacement{}, 1, *block.shifts);
     }
   }
   wrap_links(to);

@@ -1,4 +1,5 @@
 #include <terrace/kernels/grid/smoother.hpp>
+#include <terrace/kernels/smoothing.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 #include <utility>
 
@@ -13,26 +14,6 @@ bool is_multicolour(SmootherKind kind) {
 // The modes of a Laplacian that a coarser grid cannot see fill [1 / (2 d), 1] of its spectrum.
 double oscillatory_fraction(const Grid& grid) { return 0.5 / grid.dimension(); }
 
-// The three-term recurrence of the polynomial that is smallest on [lowest, highest].
-class ChebyshevSteps {
- public:
-  ChebyshevSteps(double lowest, double highest)
-      : centre_((highest + lowest) / 2), radius_((highest - lowest) / 2) {}
-
-  SimultaneousStep next() {
-    const double previous = ratio_;
-    if (previous == 0) {
-      ratio_ = radius_ / centre_;
-      return {0, 1 / centre_, 0};
-    }
-    ratio_ = 1 / (2 * centre_ / radius_ - previous);
-    return {0, 2 * ratio_ / radius_, ratio_ * previous};
-  }
-
- private:
-  double centre_, radius_, ratio_ = 0;
-};
-
 }  // namespace
 
 template <class T>
@@ -44,9 +25,7 @@ double sor_weight(const Stencil<T>& a) {
 template <class T>
 Smoother<T>::Smoother(Stencil<T> a, SmootherKind kind, double weight)
     : a_(std::move(a)), kind_(kind), weight_(weight) {
-  require(weight >= 0 && weight < 2, "a smoother's weight must lie in [0, 2), not ", weight);
-  require(weight == 0 || (kind != SmootherKind::gauss_seidel && kind != SmootherKind::chebyshev),
-          "the gauss-seidel and chebyshev smoothers take no weight");
+  check_weight(kind, weight);
   if (is_multicolour(kind)) {
     if (weight == 0) weight_ = kind == SmootherKind::sor ? sor_weight(a_) : 1.0;
     return;
@@ -80,7 +59,10 @@ void Smoother<T>::smooth_simultaneously(const Vector<T>& b, Vector<T>& x, int sw
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     SimultaneousStep step{0, weight_, 0};
     if (kind_ == SmootherKind::richardson) step = {weight_ / bounds_.norm, 0, 0};
-    if (kind_ == SmootherKind::chebyshev) step = chebyshev.next();
+    if (kind_ == SmootherKind::chebyshev) {
+ const auto [length, momentum] = chebyshev.next();
+ step = {0, length, momentum};
+}
     simultaneous_sweep(a_, b, *current, step, *next);
     std::swap(current, next);
   }

@@ -43,9 +43,9 @@ void add_links(const Vector<T>& a, double factor, const Vector<T>& b, Vector<T>&
 
 }  // namespace
 
-const std::vector<Offset>& forward_offsets(int dimension, StencilShape shape) {
+const std::vector<Displacement>& forward_offsets(int dimension, StencilShape shape) {
   static const auto lists = [] {
-    const std::vector<Offset> boxes[] = {{{0, 0, 1}},
+    const std::vector<Displacement> boxes[] = {{{0, 0, 1}},
                                          {{0, 0, 1}, {1, 0, 0}, {1, 0, -1}, {1, 0, 1}},
                                          {{0, 0, 1},
                                           {1, 0, 0},
@@ -61,7 +61,7 @@ const std::vector<Offset>& forward_offsets(int dimension, StencilShape shape) {
                                           {1, 1, -1},
                                           {1, 1, 1}}};
     const int counts[3][3] = {{1, 1, 1}, {2, 3, 4}, {3, 9, 13}};
-    std::array<std::array<std::vector<Offset>, 3>, 3> prefixes;
+    std::array<std::array<std::vector<Displacement>, 3>, 3> prefixes;
     for (int d = 0; d < 3; ++d) {
       for (int s = 0; s < 3; ++s) {
         prefixes[d][s].assign(boxes[d].begin(), boxes[d].begin() + counts[d][s]);

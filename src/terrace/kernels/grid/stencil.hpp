@@ -8,7 +8,7 @@
 namespace terrace {
 
 /// From a point to a neighbour, along the storage axes.
-using Offset = std::array<int, 3>;
+using Displacement = std::array<int, 3>;
 
 /// Which neighbours a point is linked to.
 enum class StencilShape {
@@ -18,7 +18,7 @@ enum class StencilShape {
 };
 
 /// The forward half of a shape's offsets. Each shape's list begins with that of the shape before.
-const std::vector<Offset>& forward_offsets(int dimension, StencilShape shape);
+const std::vector<Displacement>& forward_offsets(int dimension, StencilShape shape);
 
 /// A symmetric operator on a grid, held as links between neighbours:
 ///

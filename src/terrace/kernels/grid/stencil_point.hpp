@@ -11,7 +11,7 @@ namespace terrace::detail {
 /// The storage axis of link m, for the first `dimension` links.
 KOKKOS_INLINE_FUNCTION constexpr int axis_of_link(int m) { return (m + 2) % 3; }
 
-inline Index distance(const Layout& layout, const Offset& offset) {
+inline Index distance(const Layout& layout, const Displacement& offset) {
   return offset[0] * layout.stride[0] + offset[1] * layout.stride[1] + offset[2];
 }
 
@@ -106,7 +106,7 @@ class StoredStencilPoint {
  public:
   /// The links behind a point are the forward links of the transpose.
   StoredStencilPoint(const Stencil<T>& stencil, const Stencil<T>& transpose,
-                     const std::vector<Offset>& offsets)
+                     const std::vector<Displacement>& offsets)
       : shifts_(stencil.shifts->data()) {
     for (int m = 0; m < Links; ++m) {
       require_alike("a stencil's links", stencil, stencil.links[m]);

@@ -3,6 +3,7 @@
 // Arrays and launches for irregular data. An item's work is a loop of its own, so items take a
 // thread each on every back end, and are never held back by a Batch.
 
+#include <algorithm>
 #include <limits>
 #include <terrace/kernels/allocate.hpp>
 #include <terrace/kernels/traversal/points.hpp>
@@ -19,6 +20,7 @@ class List {
       : entries_(allocate<T>(context, count, "the coarse levels")) {}
 
   T* data() const { return entries_.data(); }
+  const DeviceArray<T>& array() const { return entries_; }
   Index size() const { return static_cast<Index>(entries_.extent(0)); }
 
  private:
@@ -32,51 +34,96 @@ struct Items {
 
   /// Whether waking the threads would cost more than it saves.
   bool are_few() const { return links < 10000; }
-  ThreadPolicy policy(const Context& context) const { return {context.space(), 0, count}; }
+
+  /// How many one thread takes.
+  int run_length(const Context& context) const {
+    if (context.traversal() == Traversal::points) return 1;
+    return std::max(0, count - 1) / static_cast<int>(context.space().concurrency()) + 1;
+  }
+  ThreadPolicy policy(const Context& context, int run) const {
+    return {context.space(), 0, (Index{count} + run - 1) / run};
+  }
+};
+
+template <class Kernel>
+struct ItemLoop {
+  Kernel kernel;
+  int count, run;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t task) const {
+    const int first = static_cast<int>(task) * run;
+    const int end = count - first < run ? count : first + run;
+    // The compiler can keep a local copy in registers, since no store can alias it.
+    const Kernel own = kernel;
+    for (int item = first; item < end; ++item) own(item);
+  }
 };
 
 template <class Kernel>
 void for_each_item(const Context& context, const char* label, const Items& items,
                    const Kernel& kernel) {
   context.flush();
-  if constexpr (kRunsOnHost) {
-    if (items.are_few()) {
-      for (int item = 0; item < items.count; ++item) kernel(item);
-      return;
-    }
-  }
-  Kokkos::parallel_for(label, items.policy(context), kernel);
+  if (kRunsOnHost && items.are_few()) return ItemLoop<Kernel>{kernel, items.count, items.count}(0);
+  const int run = items.run_length(context);
+  Kokkos::parallel_for(label, items.policy(context, run), ItemLoop<Kernel>{kernel, items.count, run});
 }
 
-template <int N, class Kernel>
-struct ItemSums {
+template <int N, Reduction reduction, class Kernel>
+struct ItemReduction {
   using value_type = double[];
 
   Kernel kernel;
+  int count;
+  /// A CPU thread keeps its totals in registers over a run of items.
+  int run;
   unsigned value_count = N;
 
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item, double* totals) const {
-    const Sums<N> terms = kernel(static_cast<int>(item));
-    for (int n = 0; n < N; ++n) totals[n] += terms[n];
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t task, double* totals) const {
+    const int first = static_cast<int>(task) * run;
+    const int end = count - first < run ? count : first + run;
+    const Kernel own = kernel;
+    Sums<N> part;
+    init(part.values);
+    for (int item = first; item < end; ++item) {
+      const Sums<N> terms = own(item);
+      TERRACE_UNROLL
+      for (int n = 0; n < N; ++n) part.values[n] = merge(reduction, part[n], terms[n]);
+    }
+    for (int n = 0; n < N; ++n) totals[n] = merge(reduction, totals[n], part[n]);
+  }
+  KOKKOS_INLINE_FUNCTION void init(double* totals) const {
+    for (int n = 0; n < N; ++n) totals[n] = neutral(reduction);
+  }
+  KOKKOS_INLINE_FUNCTION void join(JoinedValue* into, const JoinedValue* from) const {
+    for (int n = 0; n < N; ++n) into[n] = merge(reduction, into[n], from[n]);
   }
 };
+
+template <int N, Reduction reduction, class Kernel>
+Sums<N> reduce_over_items(const Context& context, const char* label, const Items& items,
+                          const Kernel& kernel) {
+  context.flush();
+  Sums<N> totals{};
+  const bool is_serial = kRunsOnHost && items.are_few();
+  const int run = is_serial ? items.count : items.run_length(context);
+  const ItemReduction<N, reduction, Kernel> loop{kernel, items.count, run};
+  if (is_serial) {
+    loop.init(totals.values);
+    loop(0, totals.values);
+  } else {
+    Kokkos::parallel_reduce(
+        label, items.policy(context, run), loop,
+        Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(totals.values, N));
+    context.fence();
+  }
+  context.combine(reduction, totals.values, N);
+  return totals;
+}
 
 template <int N, class Kernel>
 Sums<N> sum_over_items(const Context& context, const char* label, const Items& items,
                        const Kernel& kernel) {
-  context.flush();
-  Sums<N> totals{};
-  const ItemSums<N, Kernel> sums{kernel};
-  if (kRunsOnHost && items.are_few()) {
-    for (int item = 0; item < items.count; ++item) sums(item, totals.values);
-  } else {
-    Kokkos::parallel_reduce(
-        label, items.policy(context), sums,
-        Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(totals.values, N));
-    context.fence();
-  }
-  context.combine(Reduction::sum, totals.values, N);
-  return totals;
+  return reduce_over_items<N, Reduction::sum>(context, label, items, kernel);
 }
 
 /// Turns counts into the starts of consecutive ranges. The list's last entry holds no count, and

@@ -25,6 +25,26 @@ LinearHierarchy::Effort effort_on(int level, const LinearHierarchy& hierarchy,
 
 }  // namespace
 
+CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::Traits& traits, bool under_cg) {
+  const int half = (traits.sweeps + 1) / 2;
+  const int pre = options.pre_sweeps.value_or(under_cg ? options.post_sweeps.value_or(half) : 0);
+  const int post = options.post_sweeps.value_or(pre > 0 ? pre : traits.sweeps);
+  require(pre + post > 0, "a cycle needs at least one sweep: raise pre-sweeps or post-sweeps");
+  const CycleKind usual = traits.efforts.empty() ? CycleKind::v : CycleKind::w;
+  return {options.cycle == CycleKind::fmg ? usual : options.cycle, pre, post,
+          under_cg && pre == post ? SweepOrder::backward : SweepOrder::forward,
+          !options.pre_sweeps && !options.post_sweeps};
+}
+
+std::vector<LevelReport> level_reports(const LinearHierarchy& hierarchy) {
+  std::vector<LevelReport> levels;
+  for (int level = 0; level < hierarchy.levels(); ++level) {
+    levels.push_back({hierarchy.name(level), hierarchy.layout(level).size()});
+    levels.back().entries = hierarchy.entries(level);
+  }
+  return levels;
+}
+
 template <class T>
 Cycle<T>::Cycle(const LinearHierarchy& hierarchy, std::unique_ptr<CycleLevels<T>> levels,
                 const CycleShape& shape)
@@ -37,7 +57,7 @@ Cycle<T>::Cycle(const LinearHierarchy& hierarchy, std::unique_ptr<CycleLevels<T>
     const LinearHierarchy::Effort& effort = efforts_.back();
     if (effort.pre_sweeps > 0 || effort.visit_twice) residual_[level] = zeros_like<T>(b_.back());
   }
-  measures_corrections_ = !stated.empty();
+  measures_corrections_ = hierarchy.traits().measures_corrections;
 }
 
 template <class T>
@@ -59,9 +79,12 @@ void Cycle<T>::visit(int level, CycleKind kind, bool from_zero, Progress& progre
   if (x_is_zero) {
     levels_->restrict_residual(level, b, b_[coarse]);
   } else {
-    from_zero ? levels_->smooth_from_zero(level, b, x, effort.pre_sweeps)
-              : levels_->smooth(level, b, x, effort.pre_sweeps, SweepOrder::forward);
-    levels_->residual(level, b, x, *residual_[level]);
+    if (from_zero) {
+      levels_->start_down(level, b, x, effort.pre_sweeps, *residual_[level]);
+    } else {
+      levels_->smooth(level, b, x, effort.pre_sweeps, SweepOrder::forward);
+      levels_->residual(level, b, x, *residual_[level]);
+    }
     levels_->restrict_residual(level, *residual_[level], b_[coarse]);
   }
 

@@ -16,6 +16,13 @@ struct CycleShape {
   bool sweeps_vary;
 };
 
+/// Alone, cycles smooth only on the way up: the next cycle's way down then starts from a smooth
+/// error, and each level takes one pass over memory. Under CG they are symmetric.
+CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::Traits& traits, bool under_cg);
+
+/// Names and sizes, with no counts yet.
+std::vector<LevelReport> level_reports(const LinearHierarchy& hierarchy);
+
 /// V, W and F cycles in one precision, with their work vectors.
 template <class T>
 class Cycle {
@@ -30,6 +37,7 @@ class Cycle {
   /// next cycle. Call it inside a Batch to fuse its kernels, with those that follow too.
   const Vector<T>& run(int level, Progress& progress);
 
+  void refresh() { levels_->refresh(); }
   double scale() const { return levels_->scale(); }
 
   /// With `input(0)` as b, and the operator times `scale()`.

@@ -23,20 +23,6 @@ std::shared_ptr<const LinearHierarchy> best_hierarchy(const Stencil<double>& a,
   return hierarchy ? hierarchy : geometric_hierarchy(a);
 }
 
-// Alone, cycles smooth only on the way up: the next cycle's way down then starts from a smooth
-// error, and each level takes one pass over memory. Under CG they are symmetric.
-CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::Traits& traits) {
-  const bool cg = uses_cg(options, traits);
-  const int half = (traits.sweeps + 1) / 2;
-  const int pre = options.pre_sweeps.value_or(cg ? options.post_sweeps.value_or(half) : 0);
-  const int post = options.post_sweeps.value_or(pre > 0 ? pre : traits.sweeps);
-  require(pre + post > 0, "a cycle needs at least one sweep: raise pre-sweeps or post-sweeps");
-  const CycleKind usual = traits.efforts.empty() ? CycleKind::v : CycleKind::w;
-  return {options.cycle == CycleKind::fmg ? usual : options.cycle, pre, post,
-          cg && pre == post ? SweepOrder::backward : SweepOrder::forward,
-          !options.pre_sweeps && !options.post_sweeps};
-}
-
 // The true residual, held multiplied by a factor that brings it near 1, whatever the problem's
 // units.
 class ScaledResidual {
@@ -116,7 +102,8 @@ class Multigrid::Implementation {
       : hierarchy_(std::move(hierarchy)),
         options_(options),
         traits_(hierarchy_->traits()),
-        shape_(cycle_shape(options, traits_)) {
+        shape_(cycle_shape(options, traits_, uses_cg(options, traits_))),
+ levels_(level_reports(*hierarchy_)) {
     if (options.precision == CyclePrecision::mixed && traits_.fits_float) {
       set_up(in_float_, hierarchy_->float_levels(options.smoother, options.weight.value_or(0)));
     } else {
@@ -125,9 +112,6 @@ class Multigrid::Implementation {
     if (options.cycle == CycleKind::fmg && hierarchy_->levels() > 1 &&
         hierarchy_->solution_levels() != nullptr) {
       full_.emplace(*hierarchy_);
-    }
-    for (int level = 0; level < hierarchy_->levels(); ++level) {
-      levels_.push_back({hierarchy_->name(level), hierarchy_->layout(level).size()});
     }
     context().fence();
   }

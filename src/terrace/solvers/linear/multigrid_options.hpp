@@ -19,6 +19,10 @@ enum class CyclePrecision {
   only_double,  ///< Cycles in double.
 };
 
+constexpr auto smoother_choices() {
+  return choices<SmootherKind>("richardson", "jacobi", "gauss-seidel", "sor", "ssor", "chebyshev");
+}
+
 /// Fields that are not set follow the problem.
 struct MultigridOptions {
   CycleKind cycle = CycleKind::fmg;
@@ -35,9 +39,7 @@ struct MultigridOptions {
     field("krylov", krylov, choices<Krylov>("none", "cg"), "iteration around the cycles");
     field("precision", precision, choices<CyclePrecision>("mixed", "double"),
           "precision of the cycles");
-    field("smoother", smoother,
-          choices<SmootherKind>("richardson", "jacobi", "gauss-seidel", "sor", "ssor", "chebyshev"),
-          "smoother");
+    field("smoother", smoother, smoother_choices(), "smoother");
     field("weight", weight, Range<double>{0.01, 1.99}, "the smoother's relaxation weight");
     field("pre-sweeps", pre_sweeps, Range<int>{0, 100}, "sweeps before the coarse correction");
     field("post-sweeps", post_sweeps, Range<int>{0, 100}, "sweeps after the coarse correction");

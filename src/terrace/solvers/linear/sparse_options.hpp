@@ -11,6 +11,12 @@ struct SparseOptions {
   std::optional<KrylovMethod> krylov{};
   CyclePrecision precision = CyclePrecision::mixed;
   AlgebraicOptions levels{};
+  SmootherKind smoother = SmootherKind::gauss_seidel;
+  std::optional<int> sweeps{};
+
+  MultigridOptions cycle_options() const {
+    return {CycleKind::w, Krylov::cg, precision, smoother, std::nullopt, sweeps, sweeps};
+  }
 
   template <class Field>
   void describe(const Field& field) {
@@ -25,6 +31,8 @@ struct SparseOptions {
     field("aggressive-levels", levels.aggressive_levels, Range<int>{0, 100},
           "classical levels that are coarsened aggressively");
     field("max-levels", levels.max_levels, Range<int>{1, 100}, "limit on the number of levels");
+    field("smoother", smoother, smoother_choices(), "smoother");
+    field("sweeps", sweeps, Range<int>{1, 100}, "sweeps before and after each coarse correction");
   }
 };
 

@@ -1,0 +1,201 @@
+#include <cmath>
+#include <terrace/hierarchy/algebraic_coarsening.hpp>
+#include <terrace/hierarchy/algebraic_hierarchy.hpp>
+#include <terrace/kernels/sparse/apply.hpp>
+#include <terrace/kernels/sparse/smoother.hpp>
+#include <terrace/kernels/sparse/structure.hpp>
+#include <terrace/kernels/sparse/sweeps.hpp>
+#include <terrace/kernels/tune.hpp>
+#include <terrace/kernels/vector_ops.hpp>
+
+namespace terrace {
+namespace {
+
+// Inverting this many rows costs a small share of a setup.
+int invertible_rows(const SparseMatrix& finest) {
+  return std::clamp(static_cast<int>(std::cbrt(tune("DENSE", 2) * static_cast<double>(finest.entries()))), 60,
+                    DenseInverse::kMaxRows);
+}
+
+}  // namespace
+
+CleanMatrix::CleanMatrix(const SparseMatrix& a) : matrix(a), survey() {
+  require(a.rows() == a.columns(), "the matrix must be square, not ", a.rows(), " x ", a.columns());
+  survey = terrace::survey(a);
+  if (!survey.is_finite) {
+    throw Error(join_text("row ", first_non_finite_row(a), " of the matrix, counted from 0, holds NaN or infinity"));
+  }
+  if (!survey.is_sorted) {
+    matrix = sorted_and_merged(a);
+    survey = terrace::survey(matrix);
+  }
+  if (!survey.has_symmetric_pattern) matrix = with_symmetric_pattern(matrix);
+}
+
+template <class T>
+class AlgebraicHierarchy::Cycles final : public CycleLevels<T> {
+ public:
+  Cycles(const AlgebraicHierarchy& hierarchy, SmootherKind kind, double weight)
+      : hierarchy_(hierarchy), scale_(hierarchy.scale()) {
+    for (const Level& level : hierarchy.levels_) {
+      if (!level.plan) break;
+      smoothers_.emplace_back(SlicedMatrix<T>(*level.plan, level.matrix, level.diagonal.data(), scale_),
+                              kind, weight);
+    }
+  }
+
+  void refresh() override {
+    scale_ = hierarchy_.scale();
+    for (std::size_t n = 0; n < smoothers_.size(); ++n) {
+      smoothers_[n].update(hierarchy_.levels_[n].matrix, hierarchy_.levels_[n].diagonal.data(), scale_);
+    }
+  }
+
+  double scale() const override { return scale_; }
+
+  void smooth(int level, const Vector<T>& b, Vector<T>& x, int sweeps, SweepOrder order) override {
+    smoothers_[level].smooth(b, x, sweeps, order);
+  }
+  void smooth_from_zero(int level, const Vector<T>& b, Vector<T>& x, int sweeps) override {
+    smoothers_[level].smooth_from_zero(b, x, sweeps);
+  }
+  void start_down(int level, const Vector<T>& b, Vector<T>& x, int sweeps, Vector<T>& r) override {
+    smoothers_[level].smooth_from_zero(b, x, sweeps, &r);
+  }
+  void residual(int level, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) override {
+    terrace::residual(smoothers_[level].matrix(), b, x, r);
+  }
+  void restrict_residual(int level, const Vector<T>& fine, Vector<T>& coarse) override {
+    terrace::restrict_residual(hierarchy_.prolongation(level), fine, coarse);
+  }
+  void prolong(int level, const Vector<T>& coarse, Vector<T>& fine, Update update) override {
+    terrace::prolong(hierarchy_.prolongation(level), coarse, fine, update);
+  }
+  void solve_coarsest(const Vector<T>& b, Vector<T>& x) override {
+    if (hierarchy_.coarsest_inverse_) return hierarchy_.coarsest_inverse_->solve(scale_, b, x);
+    smoothers_.back().precondition(b, x);
+  }
+  Products products(int level, const Vector<T>& b, const Vector<T>& x,
+                    const Vector<T>& y) override {
+    if (images_.empty()) images_.resize(smoothers_.size());
+    if (!images_[level]) images_[level] = zeros_like<T>(b);
+    apply(smoothers_[level].matrix(), x, *images_[level]);
+    const auto [b_x, b_y] = dots(x, y, b);
+    const auto [x_a_x, y_a_x] = dots(x, y, *images_[level]);
+    return {b_x, b_y, x_a_x, y_a_x};
+  }
+
+ private:
+  const AlgebraicHierarchy& hierarchy_;
+  double scale_;
+  std::vector<SparseSmoother<T>> smoothers_;
+  std::vector<std::optional<Vector<T>>> images_;
+};
+
+AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a, const AlgebraicOptions& options,
+                                       const std::optional<Vector<double>>& near_null_space)
+    : levels_{{a.matrix, a.matrix.layout()}} {
+  AlgebraicCoarsener coarsener(a.matrix, options, near_null_space);
+  kind_ = coarsener.kind();
+  compute_levels([&](int level, const RowMeasures& measures) -> std::optional<Prolongation> {
+    if (level + 1 >= options.max_levels || matrix(level).rows() <= invertible_rows(a.matrix)) return std::nullopt;
+    return coarsener.next(matrix(level), measures);
+  });
+}
+
+AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a,
+                                       const std::vector<SparseMatrix>& prolongations)
+    : levels_{{a.matrix, a.matrix.layout()}} {
+  compute_levels([&](int level, const RowMeasures& /*measures*/) -> std::optional<Prolongation> {
+    if (level == static_cast<int>(prolongations.size())) return std::nullopt;
+    require(prolongations[level].context() == context(), "prolongation ", level,
+            " belongs to another Context than the matrix");
+    return Prolongation(prolongations[level]);
+  });
+}
+
+void AlgebraicHierarchy::update(const CleanMatrix& a) {
+  require(a.matrix.context() == context() && have_same_pattern(a.matrix, matrix(0)),
+          "an update needs the Context and the pattern of the first matrix; set up anew for another");
+  levels_[0].matrix = a.matrix;
+  compute_levels([](int /*level*/, const RowMeasures& /*measures*/) { return std::nullopt; });
+}
+
+void AlgebraicHierarchy::compute_levels(const NextTransfer& next) {
+  std::optional<Vector<double>> magnitudes;
+  for (int level = 0;; ++level) {
+    const SparseMatrix a = matrix(level);
+    std::optional<Prolongation> p;
+    {
+      const RowMeasures measures(a, magnitudes);
+      levels_[level].diagonal = measures.diagonal;
+      smallest_diagonal_ = std::min(measures.smallest_diagonal, level > 0 ? smallest_diagonal_ : HUGE_VAL);
+      largest_diagonal_ = std::max(measures.largest_diagonal, level > 0 ? largest_diagonal_ : 0);
+      if (level == 0) magnitudes.emplace(context(), measures.diagonal);
+      if (level + 1 == levels()) p = next(level, measures);
+    }
+    if (p) {
+      products_.emplace_back(a, *p);
+      levels_.push_back({products_.back().coarse(), products_.back().coarse().layout()});
+    } else if (level + 1 < levels()) {
+      products_[level].update(a);
+    }
+    const bool is_last = level + 1 == levels();
+    if (is_last && a.rows() <= invertible_rows(matrix(0))) coarsest_inverse_.emplace(a, *magnitudes);
+    if (!levels_[level].plan) levels_[level].plan.emplace(a);
+    if (is_last) return;
+    magnitudes = restrict_diagonal(prolongation(level), *magnitudes);
+  }
+}
+
+// Centres the diagonals in the range of float.
+double AlgebraicHierarchy::scale() const {
+  return 1 / std::clamp(std::sqrt(smallest_diagonal_) * std::sqrt(largest_diagonal_), 1e-300, 1e300);
+}
+
+std::string AlgebraicHierarchy::method() const {
+  if (levels() == 1) return coarsest_inverse_ ? "dense inverse" : "symmetric Gauss-Seidel";
+  if (!kind_) return "given prolongations";
+  return kind_ == AlgebraicCoarsening::classical ? "classical coarsening" : "smoothed aggregation";
+}
+
+std::string AlgebraicHierarchy::name(int level) const {
+  if (level == 0) return "matrix";
+  return kind_ == AlgebraicCoarsening::aggregation ? "aggregates" : "coarse points";
+}
+
+LinearHierarchy::Traits AlgebraicHierarchy::traits() const {
+  constexpr double kFloatContrast = 1e24;
+  std::vector<Effort> efforts;
+  for (int level = 0; level < levels(); ++level) {
+    const int sweeps = static_cast<int>(level == 0 ? tune("SW0", 1) : level == 1 ? tune("SW1", 1) : tune("SW2", 1));
+    efforts.push_back({sweeps, sweeps, level >= tune("WFROM", 100) && level <= tune("WTO", 100) && level + 1 < levels()});
+  }
+  return {largest_diagonal_ / smallest_diagonal_ < kFloatContrast, true, 2, efforts, tune("KCYCLE", 0) != 0};
+}
+
+double AlgebraicHierarchy::scaled_residual(const Vector<double>& b, const Vector<double>& x,
+                                           double factor, Vector<float>& r) const {
+  return residual(matrix(0), b, x, factor, r);
+}
+
+double AlgebraicHierarchy::scaled_residual(const Vector<double>& b, const Vector<double>& x,
+                                           double factor, Vector<double>& r) const {
+  return residual(matrix(0), b, x, factor, r);
+}
+
+double AlgebraicHierarchy::rounding_error(const Vector<double>& x) const {
+  return terrace::rounding_error(matrix(0), x);
+}
+
+std::unique_ptr<CycleLevels<float>> AlgebraicHierarchy::float_levels(SmootherKind kind,
+                                                                     double weight) const {
+  return std::make_unique<Cycles<float>>(*this, kind, weight);
+}
+
+std::unique_ptr<CycleLevels<double>> AlgebraicHierarchy::double_levels(SmootherKind kind,
+                                                                       double weight) const {
+  return std::make_unique<Cycles<double>>(*this, kind, weight);
+}
+
+}  // namespace terrace

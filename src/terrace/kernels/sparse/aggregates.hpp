@@ -1,0 +1,18 @@
+#pragma once
+
+#include <terrace/kernels/sparse/strength.hpp>
+
+namespace terrace {
+
+/// Disjoint sets of strongly linked rows, each around a root, numbered in the order of their roots.
+struct Aggregates {
+  DeviceArray<const int> of_row;  ///< -1 for rows that are left to the smoother
+  DeviceArray<const int> roots;   ///< of each row's aggregate, or -1
+  int count;
+};
+
+/// Roots are at least three links apart, by links that are strong for both their ends. The result
+/// does not depend on the number of threads.
+Aggregates aggregate(const SparseMatrix& a, const Strength& strength);
+
+}  // namespace terrace

@@ -1,0 +1,142 @@
+#include <terrace/kernels/sparse/interpolation.hpp>
+#include <terrace/kernels/tune.hpp>
+
+namespace terrace {
+namespace {
+
+using namespace detail;
+
+constexpr int kClassicalWeights = 4;
+
+// Calls `visit(j, size)` for a row's strong links. Returns the diagonal with the weak entries added,
+// all signed so that the diagonal is positive.
+template <class Visit>
+KOKKOS_FORCEINLINE_FUNCTION double visit_strong_links(const Strength& strength, int i,
+                                                      const Visit& visit) {
+  const MatrixRows& a = strength.a;
+  const Strength::Row row = strength.row(i);
+  double lumped = 0;
+  for (Offset n = a.offsets[i]; n < a.offsets[i + 1]; ++n) {
+    const double link = row.sign * a.values[n];
+    if (link > row.least) {
+      visit(a.indices[n], link);
+    } else {
+      lumped -= link;
+    }
+  }
+  return lumped;
+}
+
+// Where a row's sum is negative, its weights add up to 1 at most all the same.
+KOKKOS_FORCEINLINE_FUNCTION double normalizer(double diagonal, const WeightSums& sums) {
+  return sums.count > 0 ? 1 / math::max(diagonal, sums.total) : 0;
+}
+
+// Each fine point's links to coarse points, as shares of their sum.
+ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const int* coarse,
+                        double* totals) {
+  const ShortRows shares(a.context(), a.rows(), kClassicalWeights);
+  const ShortRows::Data out = shares.data();
+  for_each_item(
+      a.context(), "terrace::sparse::direct_shares", rows_of(a), KOKKOS_LAMBDA(int i) {
+        WeightSums sums;
+        if (coarse[i] >= 0) {
+          sums.add(coarse[i], 1);
+        } else {
+          visit_strong_links(strength, i, [&](int j, double link) {
+            if (coarse[j] >= 0) sums.add(coarse[j], link);
+          });
+          if (sums.count > out.most || sums.count == WeightSums::kCapacity) sums.truncate(0, out.most, 0);
+        }
+        totals[i] = coarse[i] >= 0 ? 1e300 : sums.total;
+        out.store(i, sums, normalizer(0, sums));
+      });
+  return shares;
+}
+
+// A fine point takes the weights of its strong neighbours. With `totals`, a neighbour also leans
+// back on the point, as much as their link weighs beside the neighbour's total.
+ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength, const ShortRows& known,
+                             const int* fixed, bool fixes_roots, const double* totals) {
+  const ShortRows result(a.context(), a.rows(), static_cast<int>(tune("CKEEP", kClassicalWeights)));
+  const ShortRows::Data in = known.data();
+  const ShortRows::Data out = result.data();
+  const double least_share = tune("CTRUNC", 0.1);
+  for_each_item(
+      a.context(), "terrace::sparse::interpolate", rows_of(a), KOKKOS_LAMBDA(int i) {
+        WeightSums sums;
+        if (fixes_roots ? fixed[i] == i : fixed[i] >= 0) {
+          sums.add(in.columns[in.start(i)], 1);
+          return out.store(i, sums, 1);
+        }
+        double returned = 0;
+        const double diagonal = visit_strong_links(strength, i, [&](int j, double link) {
+          const int length = in.lengths[j];
+          const double passed = totals && length > 0 ? link * (totals[j] / (totals[j] + link)) : link;
+          returned += link - passed;
+          for (Index n = in.start(j); n < in.start(j) + length; ++n) {
+            sums.add(in.columns[n], passed * in.weights[n]);
+          }
+        });
+        sums.truncate(0, out.most, least_share);
+        out.store(i, sums, normalizer(diagonal - returned, sums));
+      });
+  return result;
+}
+
+}  // namespace
+
+ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,
+                              const Aggregates& aggregates, int most_weights) {
+  const ShortRows result(a.context(), a.rows(), most_weights);
+  const ShortRows::Data out = result.data();
+  const int* aggregate_of = aggregates.of_row.data();
+  const double damping = tune("OMEGA", 1.5);
+  const double least_share = tune("TRUNC", 0.05);
+  for_each_item(
+      a.context(), "terrace::sparse::smooth_indicators", rows_of(a), KOKKOS_LAMBDA(int i) {
+        WeightSums sums;
+        if (aggregate_of[i] < 0) return out.store(i, sums, 0);
+        sums.add(aggregate_of[i], 0);
+        double links = 0;
+        const double lumped = visit_strong_links(strength, i, [&](int j, double link) {
+          links += link;
+          if (aggregate_of[j] >= 0) sums.add(aggregate_of[j], link);
+        });
+        // The row's l1 norm bounds the spectrum, so no eigenvalue needs estimating.
+        const double diagonal = math::max(lumped, links);
+        const double unit = (diagonal + links) / damping;
+        sums.add(aggregate_of[i], unit - diagonal);
+        sums.truncate(1, out.most, least_share);
+        out.store(i, sums, 1 / unit);
+      });
+  return result;
+}
+
+Prolongation classical_interpolation(const SparseMatrix& a, const Strength& strength,
+                                     const Splitting& splitting) {
+  const int* coarse = splitting.coarse_number.data();
+  const List<double> totals(a.context(), a.rows());
+  const ShortRows direct = direct_shares(a, strength, coarse, totals.data());
+  return average_neighbours(a, strength, direct, coarse, false, totals.data())
+      .prolongation(splitting.coarse_count);
+}
+
+Prolongation root_interpolation(const SparseMatrix& a, const Strength& strength,
+                                const Aggregates& aggregates) {
+  ShortRows weights(a.context(), a.rows(), 1);
+  const ShortRows::Data out = weights.data();
+  const int* aggregate_of = aggregates.of_row.data();
+  for_each_item(
+      a.context(), "terrace::sparse::copy_roots", {a.rows(), a.rows()}, KOKKOS_LAMBDA(int i) {
+        WeightSums sums;
+        if (aggregate_of[i] >= 0) sums.add(aggregate_of[i], 1);
+        out.store(i, sums, 1);
+      });
+  for (int pass = 0; pass < tune("PASSES", 2); ++pass) {
+    weights = average_neighbours(a, strength, weights, aggregates.roots.data(), true, nullptr);
+  }
+  return weights.prolongation(aggregates.count);
+}
+
+}  // namespace terrace

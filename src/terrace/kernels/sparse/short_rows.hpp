@@ -1,0 +1,108 @@
+#pragma once
+
+// Rows of a prolongation while they are made: a few weights each, in places of a fixed size.
+
+#include <terrace/kernels/math.hpp>
+#include <terrace/kernels/sparse/launch.hpp>
+#include <terrace/kernels/sparse/prolongation.hpp>
+
+namespace terrace::detail {
+
+/// The sum of one row's terms by column. Terms for more columns than fit count only in the total.
+struct WeightSums {
+  static constexpr int kCapacity = 24;
+
+  int count = 0;
+  int columns[kCapacity + 1];
+  double weights[kCapacity + 1];
+  double total = 0;
+
+  // NOLINTNEXTLINE(modernize-use-equals-default): the arrays must stay uninitialized.
+  KOKKOS_FORCEINLINE_FUNCTION WeightSums() {}
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(int column, double weight) {
+    columns[count] = column;
+    weights[count] = 0;
+    int slot = 0;
+    while (columns[slot] != column) ++slot;
+    weights[slot] += weight;
+    total += weight;
+    count += slot == count && count < kCapacity ? 1 : 0;
+  }
+
+  /// Keeps the first `pinned` and the largest others: `most` in all, and none below a share of the
+  /// largest. They are then scaled to the total, so that constants stay in the range.
+  KOKKOS_FORCEINLINE_FUNCTION void truncate(int pinned, int most, double least_share) {
+    double largest = 0;
+    for (int n = 0; n < count; ++n) largest = math::max(largest, math::abs(weights[n]));
+    int kept = pinned;
+    for (int n = pinned; n < count; ++n) {
+      columns[kept] = columns[n];
+      weights[kept] = weights[n];
+      kept += math::abs(weights[n]) > least_share * largest ? 1 : 0;
+    }
+    for (; kept > most; --kept) {
+      int least = pinned;
+      for (int n = pinned + 1; n < kept; ++n) {
+        least = math::abs(weights[n]) < 0.999999 * math::abs(weights[least]) ? n : least;
+      }
+      columns[least] = columns[kept - 1];
+      weights[least] = weights[kept - 1];
+    }
+    count = kept;
+    double sum = 0;
+    for (int n = 0; n < count; ++n) sum += weights[n];
+    const double factor = math::abs(sum) > 0.01 * math::abs(total) ? total / sum : 1;
+    for (int n = 0; n < count; ++n) weights[n] *= factor;
+  }
+};
+
+class ShortRows {
+ public:
+  static constexpr int kMaxLength = 8;
+
+  struct Data {
+    int most;
+    unsigned char* lengths;
+    int* columns;
+    float* weights;
+
+    KOKKOS_FORCEINLINE_FUNCTION Index start(int i) const { return Index{i} * most; }
+    KOKKOS_FORCEINLINE_FUNCTION void store(int i, const WeightSums& row, double factor) const {
+      lengths[i] = static_cast<unsigned char>(row.count);
+      for (int n = 0; n < row.count; ++n) {
+        columns[start(i) + n] = row.columns[n];
+        weights[start(i) + n] = static_cast<float>(factor * row.weights[n]);
+      }
+    }
+  };
+
+  ShortRows(const Context& context, int rows, int most)
+      : context_(context),
+        lengths_(context, rows),
+        columns_(context, Index{rows} * most),
+        weights_(context, Index{rows} * most),
+        most_(most) {}
+
+  Data data() const { return {most_, lengths_.data(), columns_.data(), weights_.data()}; }
+
+  /// The pattern with each row repeated for the `block` unknowns of its node, and room for `width`
+  /// weights in each entry. If both are 1, the weights are copied too.
+  struct Packed {
+    WeightRows rows;
+    float* weights;
+    Index entries;
+  };
+  Packed packed(int block, int width) const;
+
+  Prolongation prolongation(int columns) const;
+
+ private:
+  Context context_;
+  List<unsigned char> lengths_;
+  List<int> columns_;
+  List<float> weights_;
+  int most_;
+};
+
+}  // namespace terrace::detail

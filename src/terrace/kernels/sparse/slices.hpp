@@ -1,0 +1,90 @@
+#pragma once
+
+// A matrix arranged for Gauss-Seidel. Rows that do not touch are stored side by side in slices, so
+// vector lanes or GPU threads work on them at once, with no branch on a row's length.
+
+#include <terrace/kernels/sparse/matrix.hpp>
+#include <vector>
+
+namespace terrace {
+
+#ifndef SLICE
+#define SLICE 8
+#endif
+inline constexpr int kSliceRows = kRunsOnHost ? SLICE : 32;
+
+/// Entry k of lane l is at `start + k * kSliceRows + l`. The first `lower` of each lane lead to rows
+/// that a forward sweep visits earlier, and the next `upper` to later ones. Diagonals are apart.
+struct Slice {
+  Offset start;
+  int lower, upper;
+};
+
+/// The order of a sweep, and the places of the entries. It depends only on the pattern, which must
+/// be symmetric, and on the number of threads. Copies share the data.
+///
+/// Each CPU thread first sweeps the rows that need nothing from the others, a window at a time and
+/// by colours within it, so that its vectors stay in cache. The rest follow by colours.
+class SweepPlan {
+ public:
+  explicit SweepPlan(const SparseMatrix& a);
+
+  /// Slices that may be visited at once, or else the threads' own runs of them.
+  struct Phase {
+    std::vector<int> bounds;  ///< of the tasks, each a run of slices for one thread
+    Index entries;
+  };
+
+  const std::vector<Phase>& phases() const { return phases_; }
+  /// All the slices, for kernels that need no order.
+  const Phase& whole() const { return whole_; }
+  int slice_count() const { return static_cast<int>(slices_.extent(0)); }
+  Index padded_entries() const { return whole_.entries; }
+
+  const Slice* slices() const { return slices_.data(); }
+  /// The row in each lane. Spare lanes hold its complement.
+  const int* rows() const { return rows_.data(); }
+  /// For each entry of a row's pattern, whether it is lower: the row's group against the column's.
+  const int* groups() const { return groups_.data(); }
+
+ private:
+  DeviceArray<Slice> slices_;
+  DeviceArray<int> rows_, groups_;
+  std::vector<Phase> phases_;
+  Phase whole_;
+};
+
+/// `scale` times a matrix, in the places of a plan. Copies share the data.
+template <class T>
+class SlicedMatrix {
+ public:
+  /// A row whose entry of `diagonal` is zero is left out of sweeps.
+  SlicedMatrix(SweepPlan plan, const SparseMatrix& a, const double* diagonal, double scale);
+
+  /// Takes new values on the same pattern.
+  void update(const SparseMatrix& a, const double* diagonal, double scale);
+
+  struct Data {
+    const Slice* slices;
+    const int* rows;
+    const int* indices;
+    const T* values;
+    const T* inverse_diagonal;  ///< by lane
+  };
+
+  const Context& context() const { return context_; }
+  const Layout& layout() const { return layout_; }
+  const SweepPlan& plan() const { return plan_; }
+  Data data() const {
+    return {plan_.slices(), plan_.rows(), indices_.data(), values_.data(), inverse_diagonal_.data()};
+  }
+
+ private:
+  Context context_;
+  Layout layout_;
+  SweepPlan plan_;
+  DeviceArray<int> indices_;
+  DeviceArray<T> values_, inverse_diagonal_;
+};
+
+}  // namespace terrace

@@ -1,0 +1,103 @@
+#include <terrace/kernels/math.hpp>
+#include <terrace/kernels/sparse/galerkin.hpp>
+#include <terrace/kernels/sparse/launch.hpp>
+#include <terrace/kernels/sparse/strength.hpp>
+
+namespace terrace {
+namespace {
+
+using namespace detail;
+
+constexpr const char* kPurpose = "the strength of links";
+
+Sums<3> measure_rows(const SparseMatrix& a, const double* magnitudes, double* diagonals,
+                     double* strongest) {
+  constexpr double kSmoothable = 0.2;
+  const MatrixRows rows = a.data();
+  return reduce_over_items<3, Reduction::maximum>(
+      a.context(), "terrace::sparse::measure_rows", rows_of(a), KOKKOS_LAMBDA(int i) {
+        double diagonal = 0;
+        double lowest = 0;
+        double highest = 0;
+        double others = 0;
+        for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
+          const double on_diagonal = rows.values[n] * static_cast<double>(rows.indices[n] == i);
+          const double value = rows.values[n] - on_diagonal;
+          diagonal += on_diagonal;
+          lowest = math::min(lowest, value);
+          highest = math::max(highest, value);
+          others += math::abs(value);
+        }
+        const double size = math::abs(diagonal);
+        const bool is_live = size > (magnitudes ? kNoiseShare * magnitudes[i] : 0);
+        diagonals[i] = is_live ? diagonal : 0;
+        const bool has_links = is_live && others > kSmoothable * size;
+        strongest[i] = !has_links ? 0 : diagonal > 0 ? lowest : highest;
+        return is_live ? Sums<3>{{-size, size, others / size}} : Sums<3>{{-1e308, 0, 0}};
+      });
+}
+
+Prolongation node_indicators(const Context& context, int rows, int size) {
+  const auto offsets = allocate<Offset>(context, Index{rows} + WeightRows::kSlack, kPurpose);
+  const auto indices = allocate<int>(context, Index{rows} + WeightRows::kSlack, kPurpose);
+  const auto weights = allocate<float>(context, Index{rows} + WeightRows::kSlack, kPurpose);
+  for_each_item(
+      context, "terrace::sparse::node_indicators", {rows + WeightRows::kSlack, rows},
+      KOKKOS_LAMBDA(int i) {
+        offsets(i) = i;
+        indices(i) = i < rows ? i / size : 0;
+        weights(i) = 1;
+      });
+  return {context, rows / size, 1, rows,
+          {Kokkos::subview(offsets, std::make_pair(0, rows + 1)), indices, weights}};
+}
+
+}  // namespace
+
+RowMeasures::RowMeasures(const SparseMatrix& a, const std::optional<Vector<double>>& magnitudes) {
+  const auto diagonals = allocate<double>(a.context(), a.rows(), kPurpose);
+  const auto links = allocate<double>(a.context(), a.rows(), kPurpose);
+  const Sums<3> extremes =
+      measure_rows(a, magnitudes ? magnitudes->data() : nullptr, diagonals.data(), links.data());
+  diagonal = diagonals;
+  strongest = links;
+  const bool has_diagonal = extremes[1] > 0;
+  smallest_diagonal = has_diagonal ? -extremes[0] : 1;
+  largest_diagonal = has_diagonal ? extremes[1] : 1;
+  coupling = has_diagonal ? extremes[2] : 0;
+}
+
+SparseMatrix node_matrix(const SparseMatrix& a, const RowMeasures& measures, int size) {
+  const Context& context = a.context();
+  const auto all_scales = allocate<double>(context, a.rows(), kPurpose);
+  const auto all_squares = allocate<double>(context, a.entries(), kPurpose);
+  const MatrixRows rows = a.data();
+  const double* diagonal = measures.diagonal.data();
+  double* scales = all_scales.data();
+  double* squares = all_squares.data();
+  for_each_item(
+      context, "terrace::sparse::inverse_diagonal", {a.rows(), a.rows()},
+      KOKKOS_LAMBDA(int i) { scales[i] = diagonal[i] != 0 ? 1 / math::abs(diagonal[i]) : 0; });
+  for_each_item(
+      context, "terrace::sparse::square_entries", rows_of(a), KOKKOS_LAMBDA(int i) {
+        const double own = scales[i];
+        for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
+          squares[n] = rows.values[n] * own * (rows.values[n] * scales[rows.indices[n]]);
+        }
+      });
+  const SparseMatrix sums =
+      SparseGalerkin(a.with_values(all_squares), node_indicators(context, a.rows(), size)).coarse();
+  const auto all_norms = allocate<double>(context, sums.entries(), kPurpose);
+  const MatrixRows nodes = sums.data();
+  double* norms = all_norms.data();
+  for_each_item(
+      context, "terrace::sparse::block_norms", rows_of(sums), KOKKOS_LAMBDA(int i) {
+        for (Offset n = nodes.offsets[i]; n < nodes.offsets[i + 1]; ++n) {
+          norms[n] = nodes.indices[n] == i ? 1 : -math::sqrt(nodes.values[n]);
+        }
+      });
+  context.fence();
+  return sums.with_values(all_norms);
+}
+
+}  // namespace terrace

@@ -1,0 +1,137 @@
+#include <terrace/kernels/math.hpp>
+#include <terrace/kernels/sparse/slice_launch.hpp>
+#include <terrace/kernels/sparse/sweeps.hpp>
+
+namespace terrace {
+
+using namespace detail;
+
+template <class T>
+void sweep(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x, double weight,
+           SweepOrder order) {
+  require_alike("sweep", a, b, x);
+  const T* right = b.data();
+  T* out = x.data();
+  const auto share = static_cast<T>(weight);
+  if (weight == 1) {
+    sweep_lanes<Half::both>(
+        "terrace::sparse::gauss_seidel", a, order, out, KOKKOS_LAMBDA(const Lane<T>& lane) {
+          out[lane.row] = lane.inverse_diagonal * (right[lane.row] - lane.sum);
+        });
+    return;
+  }
+  sweep_lanes<Half::both>(
+      "terrace::sparse::sor", a, order, out, KOKKOS_LAMBDA(const Lane<T>& lane) {
+        out[lane.row] += share * (lane.inverse_diagonal * (right[lane.row] - lane.sum) - out[lane.row]);
+      });
+}
+
+template <class T>
+void sweep_from_zero(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x) {
+  require_alike("sweep_from_zero", a, b, x);
+  const T* right = b.data();
+  T* out = x.data();
+  sweep_lanes<Half::lower>(
+      "terrace::sparse::first_sweep", a, SweepOrder::forward, out,
+      KOKKOS_LAMBDA(const Lane<T>& lane) {
+        out[lane.row] = lane.inverse_diagonal * (right[lane.row] - lane.sum);
+      });
+}
+
+template <class T>
+void residual_after_first_sweep(const SlicedMatrix<T>& a, const Vector<T>& x, Vector<T>& r) {
+  require_alike("residual_after_first_sweep", a, x, r);
+  T* out = r.data();
+  for_each_lane<Half::upper>(
+      "terrace::sparse::first_residual", a, x.data(),
+      KOKKOS_LAMBDA(const Lane<T>& lane) { out[lane.row] = -lane.sum; });
+}
+
+template <class T>
+void sweep_back_after_first(const SlicedMatrix<T>& a, Vector<T>& x) {
+  require_alike("sweep_back_after_first", a, x);
+  T* out = x.data();
+  sweep_lanes<Half::upper>(
+      "terrace::sparse::sweep_back", a, SweepOrder::backward, out,
+      KOKKOS_LAMBDA(const Lane<T>& lane) { out[lane.row] -= lane.inverse_diagonal * lane.sum; });
+}
+
+template <class T>
+void apply(const SlicedMatrix<T>& a, const Vector<T>& x, Vector<T>& y) {
+  require_alike("apply", a, x, y);
+  const T* in = x.data();
+  T* out = y.data();
+  for_each_lane<Half::both>(
+      "terrace::sparse::level_apply", a, in,
+      KOKKOS_LAMBDA(const Lane<T>& lane) { out[lane.row] = lane.sum + lane.diagonal() * in[lane.row]; });
+}
+
+template <class T>
+void residual(const SlicedMatrix<T>& a, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) {
+  require_alike("residual", a, b, x, r);
+  const T* right = b.data();
+  const T* in = x.data();
+  T* out = r.data();
+  for_each_lane<Half::both>(
+      "terrace::sparse::level_residual", a, in, KOKKOS_LAMBDA(const Lane<T>& lane) {
+        out[lane.row] = right[lane.row] - lane.sum - lane.diagonal() * in[lane.row];
+      });
+}
+
+template <class T>
+Vector<T> l1_scales(const SlicedMatrix<T>& a) {
+  Vector<T> scales = zeros_like<T>(a);
+  const typename SlicedMatrix<T>::Data data = a.data();
+  T* out = scales.data();
+  for_each_item(
+      a.context(), "terrace::sparse::l1_scales",
+      {a.plan().slice_count() * kSliceRows, a.plan().padded_entries()}, KOKKOS_LAMBDA(int place) {
+        if (data.rows[place] < 0) return;
+        const Slice slice = data.slices[place / kSliceRows];
+        const T* values = data.values + slice.start + place % kSliceRows;
+        T others = 0;
+        for (Index k = 0; k < slice.lower + slice.upper; ++k) others += math::abs(values[k * kSliceRows]);
+        const T inverse = data.inverse_diagonal[place];
+        out[data.rows[place]] = inverse / (1 + others * math::abs(inverse));
+      });
+  return scales;
+}
+
+template <class T>
+void simultaneous_sweep(const SlicedMatrix<T>& a, const Vector<T>& scales, const Vector<T>& b,
+                        const Vector<T>* x, double step, double momentum, Vector<T>& next) {
+  require_alike("simultaneous_sweep", a, scales, b, x ? *x : b, next);
+  const T* scale = scales.data();
+  const T* right = b.data();
+  T* out = next.data();
+  const auto length = static_cast<T>(step);
+  const auto carried = static_cast<T>(momentum);
+  if (x == nullptr) {
+    for_each_item(
+        a.context(), "terrace::sparse::first_jacobi", {static_cast<int>(b.size()), b.size()},
+        KOKKOS_LAMBDA(int i) { out[i] = length * scale[i] * right[i]; });
+    return;
+  }
+  const T* in = x->data();
+  for_each_lane<Half::both>(
+      "terrace::sparse::jacobi", a, in, KOKKOS_LAMBDA(const Lane<T>& lane) {
+        const int i = lane.row;
+        const T moved = in[i] + length * scale[i] * (right[i] - lane.sum - lane.diagonal() * in[i]);
+        out[i] = carried != 0 ? moved + carried * (in[i] - out[i]) : moved;
+      });
+}
+
+#define TERRACE_INSTANTIATE(T)                                                                    \
+  template void sweep(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&, double, SweepOrder);  \
+  template void sweep_from_zero(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&);            \
+  template void residual_after_first_sweep(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&); \
+  template void sweep_back_after_first(const SlicedMatrix<T>&, Vector<T>&);                       \
+  template void residual(const SlicedMatrix<T>&, const Vector<T>&, const Vector<T>&, Vector<T>&); \
+  template void apply(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&); \
+  template Vector<T> l1_scales(const SlicedMatrix<T>&);                                           \
+  template void simultaneous_sweep(const SlicedMatrix<T>&, const Vector<T>&, const Vector<T>&,    \
+                                   const Vector<T>*, double, double, Vector<T>&);
+TERRACE_INSTANTIATE(float)
+TERRACE_INSTANTIATE(double)
+
+}  // namespace terrace

@@ -1,0 +1,167 @@
+#include <terrace/hierarchy/algebraic_hierarchy.hpp>
+#include <terrace/kernels/sparse/near_null.hpp>
+#include <terrace/kernels/sparse/structure.hpp>
+#include <terrace/solvers/linear/cycle_preconditioner.hpp>
+#include <terrace/solvers/linear/diagonal_preconditioner.hpp>
+#include <terrace/solvers/linear/krylov.hpp>
+#include <terrace/solvers/linear/matrix_operator.hpp>
+#include <terrace/solvers/linear/sparse_solver.hpp>
+#include <utility>
+
+namespace terrace {
+namespace {
+
+struct Attempt {
+  KrylovMethod krylov;
+  bool uses_levels;
+};
+
+// The first is the default, and each of the others takes over if the one before breaks down.
+std::vector<Attempt> plan_attempts(const MatrixSurvey& found, bool is_symmetric,
+                                   std::optional<KrylovMethod> chosen) {
+  const bool has_diagonal = found.zero_diagonals == 0;
+  const bool may_be_definite = has_diagonal && (found.positive_diagonals == 0 || found.negative_diagonals == 0);
+  if (chosen) {
+    const bool needs_symmetry = *chosen == KrylovMethod::cg || *chosen == KrylovMethod::minres;
+    require(is_symmetric || !needs_symmetry, "the matrix is not symmetric, which cg and minres need; use gmres");
+    return {{*chosen, *chosen == KrylovMethod::gmres ? has_diagonal : may_be_definite}};
+  }
+  if (!is_symmetric && has_diagonal) return {{KrylovMethod::gmres, true}, {KrylovMethod::gmres, false}};
+  if (!is_symmetric) return {{KrylovMethod::gmres, false}};
+  if (!may_be_definite) return {{KrylovMethod::minres, false}};
+  return {{KrylovMethod::cg, true}, {KrylovMethod::gmres, true}, {KrylovMethod::minres, false}};
+}
+
+std::shared_ptr<AlgebraicHierarchy> make_hierarchy(const CleanMatrix& a, AlgebraicOptions options,
+                                                   const MatrixHints& hints) {
+  if (hints.prolongations) return std::make_shared<AlgebraicHierarchy>(a, *hints.prolongations);
+  std::optional<Vector<double>> near_null_space = hints.near_null_space;
+  if (hints.coordinates) {
+    const int axes = hints.coordinates->layout().components;
+    const Index nodes = hints.coordinates->size() / axes;
+    const bool has_axes = axes > 1 && nodes * axes == a.matrix.rows();
+    require(has_axes || nodes == a.matrix.rows(), "the coordinates of ", nodes, " nodes along ", axes,
+            " axes do not fit a matrix with ", a.matrix.rows(),
+            " rows: each node needs one unknown, or one for each axis");
+    if (has_axes && !options.block_size) options.block_size = axes;
+    if (has_axes && !near_null_space) near_null_space = rigid_body_modes(*hints.coordinates);
+  }
+  return std::make_shared<AlgebraicHierarchy>(a, options, near_null_space);
+}
+
+std::string describe(const Attempt& attempt, const std::string& levels) {
+  SparseOptions options{attempt.krylov};
+  return option_fields(options).front().value + ", " + (attempt.uses_levels ? levels : "diagonal scaling");
+}
+
+}  // namespace
+
+class SparseSolver::Implementation {
+ public:
+  Implementation(const SparseMatrix& a, const SparseOptions& options, MatrixHints hints)
+      : options_(options), hints_(std::move(hints)), a_(a) {
+    validate(options);
+    require(!hints_.gradient, "the Hiptmair-Xu preconditioner is not available");
+    prepare();
+  }
+
+  void update(const SparseMatrix& a) {
+    CleanMatrix next(a);
+    require(a.context() == a_.matrix.context() && have_same_pattern(next.matrix, a_.matrix),
+            "an update needs the Context and the pattern of the first matrix; set up anew for another");
+    a_ = std::move(next);
+    prepare();
+  }
+
+  Report solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping) {
+    require_alike("solve", a_.matrix, b, x);
+    std::vector<LevelReport> levels{{"matrix", b.size()}};
+    levels[0].entries = a_.matrix.entries();
+    Progress progress(stopping, "residual", hierarchy_ ? level_reports(*hierarchy_) : levels);
+    if (cycle_) cycle_->report_to(&progress);
+    // The rest then see a symmetric matrix, and one whose diagonal has one sign.
+    if (lone_diagonal_) solve_lone_rows(*lone_diagonal_, b, x);
+    const MatrixOperator a(a_.matrix);
+    std::string remark;
+    for (const Attempt& attempt : attempts_) {
+      const bool is_first = &attempt == &attempts_.front();
+      if (!is_first) remark = "the last method was " + describe(attempt, levels_method());
+      const std::optional<Failure> failure =
+          is_first ? krylov_->iterate(a, preconditioner(attempt), b, x, progress)
+                   : KrylovSolver(attempt.krylov, b.context(), b.layout()).iterate(a, preconditioner(attempt), b, x, progress);
+      if (!failure) break;
+    }
+    b.context().fence();
+    return progress.finish(setup_seconds, remark);
+  }
+
+  std::string method() const { return describe(attempts_.front(), levels_method()); }
+
+  double setup_seconds = 0;
+
+ private:
+  void prepare() {
+    const SparseMatrix& a = a_.matrix;
+    lone_diagonal_.reset();
+    diagonal_.reset();
+    if (a_.survey.lone_diagonals > 0) lone_diagonal_ = lone_diagonal(a);
+    const bool is_symmetric = a_.survey.is_symmetric || (lone_diagonal_ && is_symmetric_without(a, *lone_diagonal_));
+    const auto earlier = std::exchange(attempts_, plan_attempts(a_.survey, is_symmetric, options_.krylov));
+    if (hierarchy_) {
+      hierarchy_->update(a_);
+      cycle_->refresh();
+    } else if (attempts_.front().uses_levels) {
+      hierarchy_ = make_hierarchy(a_, options_.levels, hints_);
+      hints_ = {};
+      cycle_.emplace(hierarchy_, options_.cycle_options());
+    }
+    preconditioner(attempts_.front());
+    if (earlier.empty() || earlier.front().krylov != attempts_.front().krylov) {
+      krylov_.emplace(attempts_.front().krylov, a.context(), a.layout());
+    }
+    a.context().fence();
+  }
+
+  Preconditioner& preconditioner(const Attempt& attempt) {
+    if (attempt.uses_levels) return *cycle_;
+    if (!diagonal_) diagonal_.emplace(positive_diagonal(a_.matrix));
+    return *diagonal_;
+  }
+
+  std::string levels_method() const { return hierarchy_ ? hierarchy_->method() : ""; }
+
+  SparseOptions options_;
+  MatrixHints hints_;
+  CleanMatrix a_;
+  std::optional<Vector<double>> lone_diagonal_;
+  std::vector<Attempt> attempts_;
+  std::shared_ptr<AlgebraicHierarchy> hierarchy_;
+  std::optional<CyclePreconditioner> cycle_;
+  std::optional<DiagonalPreconditioner> diagonal_;
+  std::optional<KrylovSolver> krylov_;
+};
+
+SparseSolver::SparseSolver(const SparseMatrix& a, const SparseOptions& options,
+                           const MatrixHints& hints) {
+  const Stopwatch watch;
+  implementation_ = std::make_unique<Implementation>(a, options, hints);
+  implementation_->setup_seconds = watch.seconds();
+}
+
+SparseSolver::SparseSolver(SparseSolver&&) noexcept = default;
+SparseSolver& SparseSolver::operator=(SparseSolver&&) noexcept = default;
+SparseSolver::~SparseSolver() = default;
+
+void SparseSolver::update(const SparseMatrix& a) {
+  const Stopwatch watch;
+  implementation_->update(a);
+  implementation_->setup_seconds = watch.seconds();
+}
+
+Report SparseSolver::solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping) {
+  return implementation_->solve(b, x, stopping);
+}
+
+std::string SparseSolver::method() const { return implementation_->method(); }
+
+}  // namespace terrace
