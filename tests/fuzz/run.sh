@@ -49,4 +49,4 @@ clang++ -std=c++17 -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined \
   -fno-sanitize-recover=all -I"$root/src" "$here/$target.cpp" "$here/small_memory.cpp" \
   "${sources[@]/%/.cpp}" -lz -o fuzzer
 "seed_$target"
-exec ./fuzzer corpus -max_total_time=120 -malloc_limit_mb=16 -timeout=10 "$@"
+exec ./fuzzer corpus -max_total_time=120 -len_control=0 -max_len=12000 -malloc_limit_mb=16 -timeout=10 "$@"

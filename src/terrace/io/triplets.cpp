@@ -30,10 +30,20 @@ template <class Block, class Visit>
 void for_each_in(const Block& block, RowRange range, Symmetry symmetry, const Visit& visit) {
   const bool mirrored = symmetry != Symmetry::general;
   const double factor = mirror_factor(symmetry);
-  for (Index n = 0, size = block.size; n < size; ++n) {
-    const auto [row, column, value] = block.triplets[n];
-    if (range.holds(row)) visit(row, column, value);
-    if (mirrored && row != column && range.holds(column)) visit(column, row, factor * value);
+  // Selecting without a branch saves a misprediction per entry of a shuffled file.
+  constexpr Index kBatch = 256;
+  Triplet selected[2 * kBatch];
+  for (Index first = 0; first < block.size; first += kBatch) {
+    int count = 0;
+    for (Index n = first, end = std::min(first + kBatch, block.size); n < end; ++n) {
+      const Triplet& entry = block.triplets[n];
+      selected[count] = entry;
+      count += range.holds(entry.row);
+      if (!mirrored) continue;
+      selected[count] = {entry.column, entry.row, factor * entry.value};
+      count += int{range.holds(entry.column)} & int{entry.row != entry.column};
+    }
+    for (int n = 0; n < count; ++n) visit(selected[n].row, selected[n].column, selected[n].value);
   }
 }
 
