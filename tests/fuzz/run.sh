@@ -20,7 +20,8 @@ seed_matrix_market() {
     'matrix array double symmetric\n2 2\n1\n2\n3\n' \
     'matrix array real skew-symmetric\n3 3\n1\n2\n3\n' \
     'vector coordinate real general\n3 1\n2 1e308\n'; do
-    printf '%%%%MatrixMarket %b' "$text" >"corpus/$((++n))"
+    n=$((n + 1))
+    printf '%%%%MatrixMarket %b' "$text" >"corpus/$n"
     gzip --keep --force "corpus/$n"
   done
 }
@@ -31,7 +32,8 @@ seed_npy() {
     "'>i2', 'fortran_order': True, 'shape': (2, 3L, 2)" \
     "'<f2', 'fortran_order': True, 'shape': (12, 1)" \
     "'|b1', 'fortran_order': False, 'shape': (4, 6)"; do
-    printf '\x93NUMPY\x01\x00\x46\x00%-69s\n%024d' "{'descr': $fields, }" 7 >"corpus/$((++n))"
+    n=$((n + 1))
+    printf '\x93NUMPY\x01\x00\x46\x00%-69s\n%024d' "{'descr': $fields, }" 7 >"corpus/$n"
   done
 }
 

@@ -13,7 +13,7 @@ struct Staged {
 
   DeviceArray<T> upload(Index count) const {
     const auto range = std::make_pair(Index{0}, count);
-    const DeviceArray<T> used = Kokkos::subview(device, range);
+    DeviceArray<T> used = Kokkos::subview(device, range);
     Kokkos::deep_copy(used, Kokkos::subview(host, range));
     return used;
   }
