@@ -5,6 +5,7 @@
 #include <string>
 #include <terrace/problems/model_problems.hpp>
 #include <terrace/solvers/linear/multigrid_options.hpp>
+#include <terrace/solvers/linear/sparse_options.hpp>
 #include <terrace/solvers/nonlinear/minimize_options.hpp>
 #include <terrace/solvers/stopping.hpp>
 #include <vector>
@@ -13,13 +14,41 @@ namespace terrace::app {
 
 enum ExitStatus { kDone = 0, kNotConverged = 1, kBadInput = 2 };
 
-/// What the commands on a grid have in common.
-struct GridArguments {
-  std::optional<int> dimension;
-  std::vector<Index> points;
+/// What all solving commands have in common.
+struct RunArguments {
   std::optional<std::string> out;
   bool json = false;
   Stopping stopping;
+};
+
+/// What the commands on a grid have in common.
+struct GridArguments : RunArguments {
+  std::optional<int> dimension;
+  std::vector<Index> points;
+};
+
+enum class Provider { native, hypre };
+
+struct Providers {
+  Provider solver = Provider::native;
+  Provider hierarchy = Provider::native;
+
+  template <class Field>
+  void describe(const Field& field) {
+    const auto providers = choices<Provider>("native", "hypre");
+    field("solver", solver, providers, "whose setup and iteration");
+    field("hierarchy", hierarchy, providers, "whose levels the native solver cycles");
+  }
+};
+
+struct MatrixArguments : RunArguments {
+  // Matrices that suit no hierarchy take many cheap iterations.
+  MatrixArguments() { stopping.max_iterations = 5000; }
+
+  std::string matrix;
+  std::optional<std::string> rhs, near_null_space, gradient, coordinates;
+  SparseOptions options;
+  Providers providers;
 };
 
 struct SolveArguments {
@@ -38,6 +67,7 @@ using ModelFactory = std::function<ModelProblem(const Context&, const std::vecto
 
 ExitStatus solve_poisson(const GridArguments& common, const SolveArguments& arguments);
 ExitStatus solve_diffusion(const GridArguments& common, const SolveArguments& arguments);
+ExitStatus solve_matrix(const MatrixArguments& arguments);
 ExitStatus minimize_model(const GridArguments& common, const MinimizeArguments& arguments,
                           const ModelFactory& make, int usual_dimension);
 ExitStatus minimize_semilinear(const GridArguments& common, const MinimizeArguments& arguments);

@@ -55,21 +55,27 @@ bool LiveProgress::show(const Iterate& iterate) {
   return true;
 }
 
-void print_summary(const Report& report, std::optional<double> relative_error) {
+void print_summary(const Report& report, const Extras& extras) {
   const Iterate& last = report.history.back();
   fmt::print("{}: {}\n", to_string(report.status), report.reason);
+  if (extras.method) fmt::print("  method             {}\n", *extras.method);
   fmt::print("  iterations         {}\n", report.iterations());
   fmt::print("  {}  {:.2e}\n", norm_name(last), last.relative_norm);
-  if (relative_error) fmt::print("  relative error     {:.2e}\n", *relative_error);
+  if (extras.relative_error) fmt::print("  relative error     {:.2e}\n", *extras.relative_error);
   if (last.objective) fmt::print("  objective          {:.12g}\n", *last.objective);
-  fmt::print("  seconds            {:.4f} setup + {:.4f} solve\n\n", report.setup_seconds,
-             report.solve_seconds);
+  fmt::print("  seconds            {}{:.4f} setup + {:.4f} solve\n",
+             extras.read_seconds ? fmt::format("{:.4f} reading + ", *extras.read_seconds) : "",
+             report.setup_seconds, report.solve_seconds);
+  if (report.levels.empty()) return;
+  fmt::print("\n");
   print_levels(report);
 }
 
-void print_json(const Report& report, std::optional<double> relative_error) {
+void print_json(const Report& report, const Extras& extras) {
   nlohmann::ordered_json json = report_json(report);
-  if (relative_error) json["relative_error"] = *relative_error;
+  if (extras.relative_error) json["relative_error"] = *extras.relative_error;
+  if (extras.method) json["method"] = *extras.method;
+  if (extras.read_seconds) json["read_seconds"] = *extras.read_seconds;
   fmt::print("{}\n", json.dump());
 }
 

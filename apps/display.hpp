@@ -22,7 +22,14 @@ class LiveProgress {
   bool visible_;
 };
 
-void print_summary(const Report& report, std::optional<double> relative_error);
-void print_json(const Report& report, std::optional<double> relative_error);
+/// What some commands know beyond the Report.
+struct Extras {
+  std::optional<double> relative_error{};
+  std::optional<std::string> method{};
+  std::optional<double> read_seconds{};
+};
+
+void print_summary(const Report& report, const Extras& extras);
+void print_json(const Report& report, const Extras& extras);
 
 }  // namespace terrace::app

@@ -2,9 +2,6 @@
 
 #include <terrace/io/field_file.hpp>
 #include <terrace/kernels/memory.hpp>
-#include <terrace/solvers/progress.hpp>
-
-#include "display.hpp"
 
 namespace terrace::app {
 
@@ -28,21 +25,10 @@ void require_feasible(const GridArguments& arguments, const Grid& grid,
   if (arguments.out) require_field_file(*arguments.out);
 }
 
-Report timed(const GridArguments& arguments, const std::function<Report(const Stopping&)>& solve) {
-  Stopping stopping = arguments.stopping;
-  const LiveProgress live(!arguments.json);
-  if (live.is_visible()) stopping.monitor = LiveProgress::show;
-  const Stopwatch watch;
-  Report report = solve(stopping);
-  report.setup_seconds = watch.seconds() - report.solve_seconds;
-  return report;
-}
-
 ExitStatus conclude(const GridArguments& arguments, const Grid& grid, const Vector<double>& x,
                     const Report& report, std::optional<double> relative_error) {
   if (arguments.out) write_field(*arguments.out, grid, x);
-  arguments.json ? print_json(report, relative_error) : print_summary(report, relative_error);
-  return report.converged() ? kDone : kNotConverged;
+  return conclude(arguments, report, {relative_error});
 }
 
 }  // namespace terrace::app

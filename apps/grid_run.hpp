@@ -2,10 +2,9 @@
 
 // The steps that every command on a grid takes.
 
-#include <functional>
 #include <terrace/kernels/grid/grid.hpp>
 
-#include "commands.hpp"
+#include "run.hpp"
 
 namespace terrace::app {
 
@@ -21,9 +20,6 @@ std::vector<Index> requested_points(const GridArguments& arguments, int usual_di
 /// Refuses what cannot work before anything large is allocated. Vectors beyond the footprint are
 /// checked as they are made.
 void require_feasible(const GridArguments& arguments, const Grid& grid, const Footprint& footprint);
-
-/// The setup is all the time between having the data and having the answer that was not the solve.
-Report timed(const GridArguments& arguments, const std::function<Report(const Stopping&)>& solve);
 
 /// Writes the answer and prints the report.
 ExitStatus conclude(const GridArguments& arguments, const Grid& grid, const Vector<double>& x,

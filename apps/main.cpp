@@ -44,6 +44,13 @@ CLI::Option* add_sides(CLI::App& command, const std::string& name, std::vector<N
   return command.add_option_function<std::string>(name, parse, help)->type_name("X[,Y[,Z]]");
 }
 
+void add_run_options(CLI::App& command, RunArguments& arguments, const std::string& formats) {
+  command.add_option("--out", arguments.out, "write the solution to this " + formats + " file")
+      ->type_name("FILE");
+  command.add_flag("--json", arguments.json, "print the report as one JSON object");
+  add_options(command, arguments.stopping, "Stopping");
+}
+
 CLI::App& add_grid_command(CLI::App& parent, const std::string& name, const std::string& help,
                            GridArguments& arguments) {
   CLI::App& command = *parent.add_subcommand(name, help);
@@ -52,11 +59,29 @@ CLI::App& add_grid_command(CLI::App& parent, const std::string& name, const std:
       ->required();
   command.add_option("--dim", arguments.dimension, "dimensions, if --n is a single number")
       ->check(CLI::Range(1, 3));
-  command.add_option("--out", arguments.out, "write the solution to this .npy or .vti file")
-      ->type_name("FILE");
-  command.add_flag("--json", arguments.json, "print the report as one JSON object");
-  add_options(command, arguments.stopping, "Stopping");
+  add_run_options(command, arguments, ".npy or .vti");
   return command;
+}
+
+void add_matrix_command(CLI::App& solve, MatrixArguments& arguments, Action& action) {
+  CLI::App& command = *solve.add_subcommand("matrix", "A x = b for a sparse matrix in a file");
+  const auto add_file = [&](const char* name, auto& path, const char* help) {
+    return command.add_option(name, path, help)->type_name("FILE");
+  };
+  add_file("matrix", arguments.matrix, "A, as Matrix Market, plain or gzipped")->required();
+  add_file("--rhs", arguments.rhs, "b, as Matrix Market or .npy; ones otherwise");
+  add_file("--near-null-space", arguments.near_null_space,
+           "a column for each vector that A nearly annihilates, as Matrix Market or .npy");
+  CLI::Option* coordinates =
+      add_file("--coordinates", arguments.coordinates,
+               "a row per node and a column per axis, as Matrix Market or .npy");
+  add_file("--gradient", arguments.gradient,
+           "the discrete gradient of an H(curl) problem, edges by nodes, as Matrix Market")
+      ->needs(coordinates);
+  add_run_options(command, arguments, ".npy or .mtx");
+  add_options(command, arguments.options, "Method");
+  add_options(command, arguments.providers, "Method");
+  command.callback([&] { action = [&] { return solve_matrix(arguments); }; });
 }
 
 void add_solve_commands(CLI::App& solve, GridArguments& common, SolveArguments& arguments,
@@ -142,10 +167,12 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", TERRACE_VERSION);
   GridArguments common;
   SolveArguments solve;
+  MatrixArguments matrix;
   MinimizeArguments minimize;
   Action action;
-  add_solve_commands(*app.add_subcommand("solve", "Solve a linear system")->require_subcommand(1),
-                     common, solve, action);
+  CLI::App& linear = *app.add_subcommand("solve", "Solve a linear system")->require_subcommand(1);
+  add_solve_commands(linear, common, solve, action);
+  add_matrix_command(linear, matrix, action);
   add_minimize_commands(
       *app.add_subcommand("minimize", "Minimize an energy on the unit box")->require_subcommand(1),
       common, minimize, action);
