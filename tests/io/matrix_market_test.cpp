@@ -305,6 +305,8 @@ TEST_F(MatrixMarket, RefusesABadHeader) {
   expect_refusal("", ":1: the file is empty");
   expect_refusal("1 1 1\n1 1 1\n", ":1: this is not a Matrix Market file");
   expect_refusal(std::string("\xFF\xFE%\0%\0", 6), "UTF-16");
+  expect_refusal("%%MatrixMarket matrix array real general\r1 1\r1\r", ":1: lines end in a carr");
+  expect_refusal("%%MatrixMarket\xC2\xA0matrix\n", ":1: words are separated by no-break spaces");
   expect_refusal(banner("coordinate complex hermitian") + "1 1 0\n", ":1: the file holds complex");
   expect_refusal(banner("coordinate real"), ":1: the banner's symmetry is missing");
   expect_refusal(banner("sparse real general"), "'sparse', and must be one of coordinate, array");

@@ -183,11 +183,18 @@ bool parse_banner(std::string_view line, MatrixMarketHeader& header) {
     fail("the text is in UTF-16; save it as ASCII or UTF-8");
   }
   if (starts_with(line, "\xEF\xBB\xBF")) line.remove_prefix(3);
+  if (line.find_first_not_of("\r\n", line.find('\r')) != std::string_view::npos) {
+    fail("lines end in a carriage return alone; save the file with LF or CRLF");
+  }
   Scanner scanner(line);
   const bool is_comment = !scanner.has_word();
   while (scanner.skip('%')) {
   }
-  if (lowercase(scanner.word()) != "matrixmarket") {
+  const std::string first = lowercase(scanner.word());
+  if (first != "matrixmarket") {
+    if (starts_with(first, "matrixmarket\xC2\xA0")) {
+      fail("words are separated by no-break spaces; replace them with plain ones");
+    }
     if (is_comment) return false;
     fail(
         "this is not a Matrix Market file, which starts with a line such as "
