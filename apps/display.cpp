@@ -20,22 +20,26 @@ void print_levels(const Report& report) {
   const bool has_floats =
       std::any_of(report.levels.begin(), report.levels.end(),
                   [](const LevelReport& level) { return level.float_evaluations > 0; });
-  const std::size_t width = std::max<std::size_t>(report.levels.front().name.size(), 4);
-  const auto print_row = [&](auto level, auto name, auto unknowns, auto visits, auto recursive,
-                             auto taylor, auto rejected, auto evaluations, auto in_float,
-                             auto seconds) {
-    fmt::print("{:>5}  {:<{}}  {:>10}  {:>6}", level, name, width, unknowns, visits);
+  const bool has_entries = report.levels.front().entries > 0;
+  std::size_t width = 4;
+  for (const LevelReport& level : report.levels) width = std::max(width, level.name.size());
+  const auto print_row = [&](auto level, auto name, auto unknowns, auto entries, auto visits,
+                             auto recursive, auto taylor, auto rejected, auto evaluations,
+                             auto in_float, auto seconds) {
+    fmt::print("{:>5}  {:<{}}  {:>10}", level, name, width, unknowns);
+    if (has_entries) fmt::print("  {:>11}", entries);
+    fmt::print("  {:>6}", visits);
     if (has_steps)
       fmt::print("  {:>9}  {:>6}  {:>8}  {:>11}", recursive, taylor, rejected, evaluations);
     if (has_floats) fmt::print("  {:>8}", in_float);
     fmt::print("  {:>8}\n", seconds);
   };
-  print_row("level", "grid", "unknowns", "visits", "recursive", "Taylor", "rejected", "evaluations",
-            "in float", "seconds");
+  print_row("level", has_entries ? "kind" : "grid", "unknowns", "entries", "visits", "recursive",
+            "Taylor", "rejected", "evaluations", "in float", "seconds");
   int number = 0;
   for (const LevelReport& level : report.levels) {
-    print_row(number++, level.name, level.unknowns, level.visits, level.recursive_steps,
-              level.taylor_steps, level.rejected_steps,
+    print_row(number++, level.name, level.unknowns, level.entries, level.visits,
+              level.recursive_steps, level.taylor_steps, level.rejected_steps,
               level.double_evaluations + level.float_evaluations, level.float_evaluations,
               fmt::format("{:.4f}", level.seconds));
   }

@@ -24,11 +24,13 @@ Json report_json(const Report& report) {
     entry.update(measures(iterate));
     json["history"].push_back(entry);
   }
+  json["levels"] = Json::array();
   for (const LevelReport& level : report.levels) {
     Json entry = {{"name", level.name},
                   {"unknowns", level.unknowns},
                   {"visits", level.visits},
                   {"seconds", level.seconds}};
+    if (level.entries > 0) entry["entries"] = level.entries;
     if (report.history.back().objective) {
       entry.update({{"recursive_steps", level.recursive_steps},
                     {"taylor_steps", level.taylor_steps},

@@ -51,7 +51,8 @@ std::string_view TextFile::next(std::vector<char>& buffer) {
 
   if (!damage_.empty()) throw TextFault(damage_);
   if (size == piece_bytes_) {
-    throw TextFault(join_text("the line does not end in LF or CRLF within ", piece_bytes_, " bytes"));
+    throw TextFault(
+        join_text("the line does not end in LF or CRLF within ", piece_bytes_, " bytes"));
   }
   if (size == 0) return {};
   pending_.clear();
