@@ -6,6 +6,7 @@ option(TERRACE_BUILD_COMMAND "Build the terrace command" ${PROJECT_IS_TOP_LEVEL}
 option(TERRACE_BUILD_TESTS "Build the tests" OFF)
 option(TERRACE_BUILD_EXAMPLES "Build the examples" OFF)
 option(TERRACE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(TERRACE_ENABLE_HYPRE "Build Terrace::hypre, which needs hypre and MPI" OFF)
 option(TERRACE_NATIVE "Optimize for this machine's processor" OFF)
 option(TERRACE_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(TERRACE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
@@ -14,6 +15,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+set(MPI_CXX_SKIP_MPICXX ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(Kokkos REQUIRED)

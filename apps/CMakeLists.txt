@@ -9,3 +9,7 @@ target_compile_definitions(terrace_command PRIVATE
   TERRACE_VERSION="${PROJECT_VERSION}"
   TERRACE_KOKKOS_KERNELS_VERSION="${KokkosKernels_VERSION}"
   TERRACE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+if(TERRACE_ENABLE_HYPRE)
+  target_link_libraries(terrace_command PRIVATE Terrace::hypre)
+  target_compile_definitions(terrace_command PRIVATE TERRACE_HAS_HYPRE)
+endif()

@@ -18,3 +18,11 @@ if(TERRACE_BUILD_COMMAND OR TERRACE_BUILD_TESTS)
   target_link_libraries(terrace_io PUBLIC terrace nlohmann_json::nlohmann_json
     PRIVATE xtensor ZLIB::ZLIB FastFloat::fast_float)
 endif()
+
+if(TERRACE_ENABLE_HYPRE)
+  find_package(HYPRE MODULE REQUIRED)
+  file(GLOB hypre_sources CONFIGURE_DEPENDS terrace/hypre/*.cpp)
+  add_library(terrace_hypre ${hypre_sources})
+  add_library(Terrace::hypre ALIAS terrace_hypre)
+  target_link_libraries(terrace_hypre PUBLIC terrace PRIVATE HYPRE::HYPRE)
+endif()

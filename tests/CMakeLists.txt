@@ -30,6 +30,10 @@ terrace_add_tests(terrace_io_tests THREADS 2 FOLDERS io)
 find_package(ZLIB REQUIRED)
 target_link_libraries(terrace_io_tests PRIVATE Terrace::io ZLIB::ZLIB)
 
+if(TERRACE_ENABLE_HYPRE)
+  add_subdirectory(hypre)
+endif()
+
 if(TERRACE_BUILD_COMMAND)
   find_package(nlohmann_json REQUIRED)
   # Without Kokkos of its own, which would pass its thread binding on to the command.

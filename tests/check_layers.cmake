@@ -3,7 +3,7 @@
 
 cmake_minimum_required(VERSION 3.21)
 
-set(layers kernels hierarchy solvers problems io)
+set(layers kernels hierarchy solvers problems hypre io)
 
 file(GLOB folders LIST_DIRECTORIES true RELATIVE ${ROOT}/src/terrace ${ROOT}/src/terrace/*)
 list(REMOVE_ITEM folders terrace.hpp ${layers})
@@ -12,6 +12,8 @@ if(folders)
 endif()
 
 foreach(layer IN LISTS layers)
+  # It is optional, so no other layer may depend on it.
+  list(REMOVE_ITEM allowed hypre)
   list(APPEND allowed ${layer})
   list(JOIN allowed | allowed_pattern)
   file(GLOB_RECURSE files ${ROOT}/src/terrace/${layer}/*)

@@ -5,7 +5,9 @@ declare -A packages=(
   [command]="g++ cmake ninja-build ccache libcli11-dev nlohmann-json3-dev libfmt-dev libxtensor-dev
     zlib1g-dev libfast-float-dev"
   [tests]="libgtest-dev libgmock-dev"
-  [benchmarks]="libbenchmark-dev libhypre-dev petsc-dev libopenmpi-dev openmpi-bin pkgconf"
+  [benchmarks]="libbenchmark-dev petsc-dev pkgconf"
+  [hypre]="libhypre-dev libopenmpi-dev openmpi-bin"
+  [python]="python3-venv"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck"
   [hip]="hipcc libamdhip64-dev"
 )

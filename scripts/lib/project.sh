@@ -44,6 +44,7 @@ lock_build_folder() {
 configure() (
   local preset=$1 folder=$root/build/$1 part toolchain lines kokkos arguments=()
   shift
+  case $preset in release | debug) install_packages hypre ;; esac
   lock_build_folder "$preset"
   toolchain=$(toolchain_digest)
   if [[ -e $folder/toolchain && $(<"$folder/toolchain") == "$toolchain" &&
