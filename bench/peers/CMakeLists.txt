@@ -6,7 +6,6 @@ add_library(peer_coefficients STATIC common/coefficients.cpp)
 target_compile_features(peer_coefficients PUBLIC cxx_std_17)
 target_include_directories(peer_coefficients PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 
-set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(NOT MPI_CXX_FOUND)
   message(STATUS "MPI not found: skipping the peer programs")
@@ -15,20 +14,21 @@ endif()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_library(peer_common STATIC common/box.cpp common/diffusion.cpp common/program.cpp)
+add_library(peer_common STATIC common/box.cpp common/diffusion.cpp common/memory.cpp
+                               common/program.cpp)
 target_link_libraries(peer_common PUBLIC peer_coefficients MPI::MPI_CXX
                                   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-# Builds of hypre made with autotools, Debian's among them, install no CMake package.
-find_path(HYPRE_INCLUDE_DIR HYPRE_struct_ls.h PATH_SUFFIXES hypre)
-find_library(HYPRE_LIBRARY HYPRE)
-if(HYPRE_INCLUDE_DIR AND HYPRE_LIBRARY)
-  add_executable(peer_hypre hypre/boomeramg.cpp hypre/main.cpp hypre/pfmg.cpp
-                            hypre/struct_system.cpp)
-  target_include_directories(peer_hypre SYSTEM PRIVATE "${HYPRE_INCLUDE_DIR}")
-  target_link_libraries(peer_hypre PRIVATE peer_common "${HYPRE_LIBRARY}")
+find_package(HYPRE MODULE QUIET)
+if(HYPRE_FOUND)
+  add_library(peer_boomeramg STATIC hypre/boomeramg.cpp hypre/ij.cpp hypre/krylov.cpp)
+  target_link_libraries(peer_boomeramg PUBLIC peer_common HYPRE::HYPRE)
+  add_executable(peer_hypre hypre/main.cpp hypre/pfmg.cpp hypre/struct_system.cpp)
+  target_link_libraries(peer_hypre PRIVATE peer_boomeramg)
+  add_executable(peer_hypre_matrix hypre/matrix_main.cpp hypre/matrix_system.cpp)
+  target_link_libraries(peer_hypre_matrix PRIVATE peer_boomeramg Terrace::io CLI11::CLI11)
 else()
-  message(STATUS "hypre not found: skipping peer_hypre")
+  message(STATUS "hypre not found: skipping peer_hypre and peer_hypre_matrix")
 endif()
 
 find_package(PkgConfig QUIET)

@@ -23,23 +23,17 @@ constexpr int exit_not_converged = 1;
 constexpr int exit_bad_input = 2;
 
 struct Arguments {
-  std::string problem;
-  Box box;
   std::string setting;
   int repeat = 1;
   bool list = false;
 };
 
+CLI::Range positive() { return {1, std::numeric_limits<int>::max()}; }
+
 void declare_options(CLI::App& app, Program const& program, Arguments& arguments) {
-  CLI::Range const positive(1, std::numeric_limits<int>::max());
-  app.add_option("problem", arguments.problem)->required()->check(CLI::IsMember(program.problems));
-  app.add_option("--n", arguments.box.points, "Interior points per axis, the last one contiguous")
-      ->required()
-      ->delimiter(',')
-      ->expected(2, program.max_dimension)
-      ->check(positive);
+  program.declare_options(app);
   app.add_option("--repeat", arguments.repeat, "Report the fastest of this many solves")
-      ->check(positive);
+      ->check(positive());
   auto* action = app.add_option_group("action")->require_option(1);
   action->add_option("--setting", arguments.setting, "Solve with this setting");
   action->add_flag("--list", arguments.list, "Print the settings worth running at this size");
@@ -108,8 +102,7 @@ int parse_and_run(Program const& program, int argc, char** argv) {
   declare_options(app, program, arguments);
   try {
     app.parse(argc, argv);
-    validate(arguments.box);
-    std::vector<Setting> const settings = program.problems.at(arguments.problem)(arguments.box);
+    std::vector<Setting> const settings = program.settings();
     if (arguments.list) {
       print(names_of(settings, /*listed_only=*/true));
       return exit_done;
@@ -136,6 +129,24 @@ int run(Program const& program, int argc, char** argv) {
   }
   MPI_Finalize();
   return status;
+}
+
+int run(BoxProgram const& program, int argc, char** argv) {
+  std::string problem;
+  Box box;
+  auto const declare = [&](CLI::App& app) {
+    app.add_option("problem", problem)->required()->check(CLI::IsMember(program.problems));
+    app.add_option("--n", box.points, "Interior points per axis, the last one contiguous")
+        ->required()
+        ->delimiter(',')
+        ->expected(2, program.max_dimension)
+        ->check(positive());
+  };
+  auto const settings = [&] {
+    validate(box);
+    return program.problems.at(problem)(box);
+  };
+  return run(Program{program.description, declare, settings}, argc, argv);
 }
 
 }  // namespace peers

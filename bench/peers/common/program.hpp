@@ -8,6 +8,10 @@
 
 #include "common/box.hpp"
 
+namespace CLI {
+class App;
+}
+
 namespace peers {
 
 inline constexpr double relative_tolerance = 1e-8;
@@ -35,6 +39,15 @@ struct Setting {
 
 struct Program {
   std::string description;
+  /// Adds the options that name the problem.
+  std::function<void(CLI::App&)> declare_options;
+  /// Called once the options are parsed.
+  std::function<std::vector<Setting>()> settings;
+};
+
+/// A program whose problems are on a box.
+struct BoxProgram {
+  std::string description;
   int max_dimension = 3;
   /// The settings of each problem, by its name.
   std::map<std::string, std::function<std::vector<Setting>(Box const&)>> problems;
@@ -42,5 +55,6 @@ struct Program {
 
 /// The whole of `main`, MPI start-up included. Returns 0 done, 1 not converged, 2 bad input.
 int run(Program const& program, int argc, char** argv);
+int run(BoxProgram const& program, int argc, char** argv);
 
 }  // namespace peers

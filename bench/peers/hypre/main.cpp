@@ -63,8 +63,8 @@ std::vector<Setting> diffusion_settings(Box const& box,
   };
 }
 
-Program program() {
-  Program result{"Times hypre on -div(k grad u) = 1", 3, {{"poisson", poisson_settings}}};
+BoxProgram program() {
+  BoxProgram result{"Times hypre on -div(k grad u) = 1", 3, {{"poisson", poisson_settings}}};
   for (auto const& named : coefficient_generators()) {
     result.problems[named.first] = [generate = named.second](Box const& box) {
       return diffusion_settings(box, generate);

@@ -89,10 +89,10 @@ std::vector<Setting> minimal_surface_settings(Box const& box) {
 }  // namespace peers
 
 int main(int argc, char** argv) {
-  return peers::run({"Times PETSc on nonlinear problems",
-                     2,
-                     {{"semilinear", peers::semilinear_settings},
-                      {"obstacle", peers::obstacle_settings},
-                      {"minimal-surface", peers::minimal_surface_settings}}},
+  return peers::run(peers::BoxProgram{"Times PETSc on nonlinear problems",
+                                      2,
+                                      {{"semilinear", peers::semilinear_settings},
+                                       {"obstacle", peers::obstacle_settings},
+                                       {"minimal-surface", peers::minimal_surface_settings}}},
                     argc, argv);
 }
