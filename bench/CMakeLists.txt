@@ -1,4 +1,6 @@
 find_package(benchmark REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(xtensor REQUIRED)
 if(NOT TARGET terrace_command)
@@ -12,17 +14,21 @@ foreach(name IN ITEMS derivatives kernels marc_table)
   target_link_libraries(bench_${name} PRIVATE Terrace::terrace benchmark::benchmark)
 endforeach()
 
-# It only starts programs, so it links no Kokkos: OpenMP would bind it, and them, to one core.
-add_executable(bench_solvers solvers.cpp coefficient_files.cpp process.cpp)
-target_compile_features(bench_solvers PRIVATE cxx_std_17)
-target_link_libraries(bench_solvers PRIVATE
-  peer_coefficients benchmark::benchmark nlohmann_json::nlohmann_json xtensor)
-add_dependencies(bench_solvers terrace_command)
-foreach(peer IN ITEMS peer_hypre peer_petsc)
-  if(TARGET ${peer})
-    add_dependencies(bench_solvers ${peer})
+# These only start programs, so they link no Kokkos: OpenMP would bind them all to one core.
+add_library(bench_runs STATIC process.cpp runs.cpp)
+target_compile_features(bench_runs PUBLIC cxx_std_17)
+target_link_libraries(bench_runs PUBLIC benchmark::benchmark nlohmann_json::nlohmann_json)
+add_executable(bench_solvers solvers.cpp coefficient_files.cpp)
+target_link_libraries(bench_solvers PRIVATE bench_runs peer_coefficients xtensor)
+add_executable(bench_matrices matrices.cpp comparisons.cpp)
+target_link_libraries(bench_matrices PRIVATE bench_runs CLI11::CLI11 fmt::fmt)
+foreach(program IN ITEMS terrace_command peer_hypre peer_hypre_matrix peer_petsc)
+  if(TARGET ${program})
+    add_dependencies(bench_solvers ${program})
+    add_dependencies(bench_matrices ${program})
   endif()
 endforeach()
 
 add_custom_target(terrace_benchmarks)
-add_dependencies(terrace_benchmarks bench_derivatives bench_kernels bench_marc_table bench_solvers)
+add_dependencies(terrace_benchmarks bench_derivatives bench_kernels bench_marc_table bench_matrices
+  bench_solvers)

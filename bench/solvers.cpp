@@ -3,36 +3,24 @@
 // cases.
 
 #include <benchmark/benchmark.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <chrono>
-#include <filesystem>
 #include <iostream>
-#include <limits>
 #include <map>
 #include <memory>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "coefficient_files.hpp"
 #include "common/coefficients.hpp"
-#include "process.hpp"
+#include "runs.hpp"
 
 namespace {
 
-using nlohmann::json;
-using terrace::bench::run_process;
-using Words = std::vector<std::string>;
+using namespace terrace::bench;
 
 // Short runs repeat for long enough to outlast a passing disturbance. Long ones need fewer repeats.
-constexpr int kLeastRuns = 5;
-constexpr std::chrono::seconds kLeastTime{3};
-constexpr std::chrono::seconds kEnoughTime{15};
-// A one-level method could take hours.
-constexpr int kTimeLimitSeconds = 60;
-constexpr int kTimedOut = 124;  // the exit status of `timeout`
-constexpr double kNotRun = std::numeric_limits<double>::infinity();
+constexpr Repeats kRepeats{5, std::chrono::seconds{3}, std::chrono::seconds{15}};
 
 struct Problem {
   Words command;
@@ -65,75 +53,18 @@ Problem problem_named(const std::string& name) {
   throw std::invalid_argument(message);
 }
 
-std::string beside_this_program(const std::string& name) {
-  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name).string();
-}
-
-std::string core_count() {
-  cpu_set_t cores;
-  sched_getaffinity(0, sizeof(cores), &cores);
-  return std::to_string(CPU_COUNT(&cores));
-}
-
-struct Run {
-  double seconds = kNotRun;
-  double peak_bytes = 0;
-  json result{};  // null after a time-out
-};
-
-// Each run is a new process, so its time includes the first touch of all its memory. A run that
-// does not converge has no time.
-Run best_run(benchmark::State& state, const Words& words) {
-  Run best;
-  const auto start = std::chrono::steady_clock::now();
-  const auto lasted = [&](auto time) { return std::chrono::steady_clock::now() - start >= time; };
-  for (int repeat = 0; !lasted(repeat < kLeastRuns ? kEnoughTime : kLeastTime); ++repeat) {
-    const auto process = run_process(words);
-    if (process.status == kTimedOut) {
-      best.seconds = kTimeLimitSeconds;
-      state.SetLabel("stopped unconverged: the time is a lower bound");
-      break;
-    }
-    const json result = json::parse(process.output, nullptr, false);
-    if (!result.is_object() ||
-        !(result.value("converged", false) || result.value("status", "") == "converged")) {
-      state.SkipWithError("it did not converge");
-      return {};
-    }
-    const double seconds =
-        result.at("setup_seconds").get<double>() + result.at("solve_seconds").get<double>();
-    if (seconds < best.seconds) best = {seconds, process.peak_bytes, result};
-  }
-  for ([[maybe_unused]] auto _ : state) state.SetIterationTime(best.seconds);
-  if (best.result.is_object()) {
-    state.counters["solver_iterations"] = best.result.at("iterations").get<double>();
-  }
-  return best;
-}
-
-// A rank per core, since neither peer is threaded.
 void time_peer(benchmark::State& state, Case& shared, const std::string& setting) {
-  const Run run =
-      best_run(state, {"env", "-u", "OMP_PROC_BIND", "-u", "OMP_PLACES", "OMP_NUM_THREADS=1",
-                       "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-                       "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1", "mpiexec", "-n", core_count(),
-                       beside_this_program(shared.problem.peer), shared.name, "--n", shared.sides,
-                       "--setting", setting});
+  const Words arguments = {shared.name, "--n", shared.sides, "--setting", setting};
+  const Run run = best_run(state, on_all_ranks(shared.problem.peer, arguments), kRepeats);
   shared.best_peer_seconds = std::min(shared.best_peer_seconds, run.seconds);
 }
 
 void time_terrace(benchmark::State& state, Case& shared, const std::string& method) {
-  Words words = {"timeout",
-                 "--foreground",
-                 std::to_string(kTimeLimitSeconds),
-                 "env",
-                 "OMP_NUM_THREADS=" + core_count(),
-                 beside_this_program("terrace")};
-  words.insert(words.end(), shared.problem.command.begin(), shared.problem.command.end());
+  Words words = terrace_on_all_cores(shared.problem.command);
   words.insert(words.end(), {"--n", shared.sides, method, "--max-iterations=1000000", "--json"});
-  const terrace::bench::CoefficientFiles files(shared.name, shared.sides);
+  const CoefficientFiles files(shared.name, shared.sides);
   for (const auto& path : files.paths()) words.insert(words.end(), {"--coefficient", path});
-  const Run run = best_run(state, words);
+  const Run run = best_run(state, words, kRepeats);
   if (run.seconds == kNotRun) return;
   if (method == shared.problem.methods.front()) {
     shared.default_method_seconds = run.seconds;
@@ -148,26 +79,13 @@ void time_terrace(benchmark::State& state, Case& shared, const std::string& meth
     state.counters["speedup"] = shared.best_peer_seconds / run.seconds;
 }
 
-template <class Time>
-void add_benchmark(const std::string& name, const Time& time) {
-  benchmark::RegisterBenchmark(name.c_str(), time)
-      ->UseManualTime()
-      ->Iterations(1)
-      ->Unit(benchmark::kMillisecond);
-}
-
 // The peer's settings come first, so that Terrace's rows can be compared with the best of them.
 void add_case(const std::string& name, const std::string& sides) {
   const std::string text = name + ':' + sides;
   const auto run = std::make_shared<Case>(Case{name, problem_named(name), sides});
-  const std::string peer = beside_this_program(run->problem.peer);
-  if (std::filesystem::exists(peer)) {
-    const json settings =
-        json::parse(run_process({peer, name, "--list", "--n", sides}).output, nullptr, false);
-    for (const auto& setting : settings.is_array() ? settings.get<Words>() : Words{}) {
-      add_benchmark(std::string(text).append("/peer/").append(setting),
-                    [run, setting](benchmark::State& state) { time_peer(state, *run, setting); });
-    }
+  for (const auto& setting : listed_settings(run->problem.peer, {name, "--n", sides})) {
+    add_benchmark(std::string(text).append("/peer/").append(setting),
+                  [run, setting](benchmark::State& state) { time_peer(state, *run, setting); });
   }
   for (const std::string& method : run->problem.methods) {
     add_benchmark(text + "/terrace/" + method.substr(method.find('=') + 1),

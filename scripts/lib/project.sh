@@ -5,6 +5,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 source "$root/scripts/lib/packages.sh"
 source "$root/scripts/lib/kokkos.sh"
+source "$root/scripts/lib/python.sh"
 
 check_preset() {
   [[ $1 =~ ^(release|debug|cuda|hip)$ ]] ||

@@ -1,0 +1,1 @@
+"""Seeded sparse linear systems for the benchmarks."""
