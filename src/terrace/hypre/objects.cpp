@@ -2,7 +2,6 @@
 #include <mpi.h>
 
 #include <array>
-#include <cstdlib>
 #include <limits>
 #include <terrace/hypre/objects.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
@@ -16,24 +15,6 @@ template <class View>
 auto on_host(const Context& context, const View& view) {
   context.fence();
   return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view);
-}
-
-bool mpi_has_ended() {
-  int ended = 0;
-  MPI_Finalized(&ended);
-  return ended != 0;
-}
-
-void start_mpi() {
-  require(!mpi_has_ended(), "hypre needs MPI, which has been finalized");
-  int started = 0;
-  MPI_Initialized(&started);
-  if (started != 0) return;
-  int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
-  std::atexit([] {
-    if (!mpi_has_ended()) MPI_Finalize();
-  });
 }
 
 // hypre does not add up an entry that is repeated within one call.
@@ -50,12 +31,6 @@ const hypre_ParAMGData* levels_of(HYPRE_Solver boomeramg) {
 }
 
 }  // namespace
-
-void start() {
-  start_mpi();
-  // It does nothing the second time. Its state on CPUs is one small block, which needs no ending.
-  HYPRE_Init();
-}
 
 void check(const char* task) {
   const HYPRE_Int flag = HYPRE_GetError() & ~HYPRE_ERROR_CONV;

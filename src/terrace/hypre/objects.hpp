@@ -8,6 +8,7 @@
 
 #include <memory>
 #include <terrace/hierarchy/algebraic_options.hpp>
+#include <terrace/hypre/start.hpp>
 #include <terrace/kernels/sparse/matrix.hpp>
 #include <type_traits>
 
@@ -18,9 +19,6 @@ static_assert(std::is_same_v<HYPRE_Complex, double>, "Terrace::hypre needs a hyp
 
 namespace terrace::hypre {
 
-/// Starts MPI and hypre unless they run already. If it starts MPI, it ends it at exit.
-void start();
-
 /// Throws if hypre has flagged anything but a failure to converge. Clears the flag.
 void check(const char* task);
 
@@ -30,7 +28,7 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, HYPRE_Int (*)(Handl
 /// Owns the result of `create(arguments..., &handle)`.
 template <class Handle, class Create, class... Arguments>
 Owned<Handle> make(HYPRE_Int (*destroy)(Handle), Create create, Arguments... arguments) {
-  start();
+  start_hypre();
   Handle handle = nullptr;
   create(arguments..., &handle);
   return {handle, destroy};

@@ -185,7 +185,7 @@ class HypreSolver::Implementation {
     std::vector<LevelReport> levels;
     for (const Index size :
          mesh_ ? std::vector<Index>{a_.rows()} : hypre::level_sizes(preconditioner_.get())) {
-      levels.push_back({join_text(size, " rows"), size});
+      levels.push_back({levels.empty() ? "matrix" : "coarse points", size});
     }
     return levels;
   }
@@ -228,7 +228,7 @@ HypreSolver::HypreSolver(const SparseMatrix& a, const SparseOptions& options,
                          const MatrixHints& hints) {
   validate(options);
   require(!hints.prolongations, "hypre makes its own levels, and cannot take prolongations");
-  hypre::start();  // Starting MPI is no part of the setup's time.
+  start_hypre();  // Starting MPI is no part of the setup's time.
   implementation_ = std::make_unique<Implementation>(a, options, hints);
 }
 

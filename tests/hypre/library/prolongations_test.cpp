@@ -40,6 +40,23 @@ TEST(HypreProlongations, KeepTheConstantsThatTheMatrixAnnihilates) {
   }
 }
 
+TEST(HypreProlongations, AreCycledByTerracesKernels) {
+  const Context context;
+  for (const double convection : {0.0, 3.0}) {
+    const HostRows rows = five_point(100, convection);
+    const SparseMatrix a = rows.on(context);
+    MatrixHints hints;
+    hints.prolongations = hypre_prolongations(a);
+    const Numbers b = random_numbers(a.rows());
+    Vector<double> x = zeros_like(a);
+    const Report report = SparseSolver(a, {}, hints).solve(to_vector(context, b), x);
+    EXPECT_TRUE(report.converged()) << report.reason;
+    EXPECT_LE(report.iterations(), 25);
+    EXPECT_LE(rows.relative_residual(b, to_host(x.view())), 1e-8);
+    EXPECT_EQ(report.levels.at(1).unknowns, hints.prolongations->at(0).columns());
+  }
+}
+
 TEST(HypreProlongations, FollowTheOptions) {
   const HostRows a = five_point(40);
   AlgebraicOptions options;
