@@ -33,6 +33,8 @@ struct Providers {
   Provider solver = Provider::native;
   Provider hierarchy = Provider::native;
 
+  bool use_hypre() const { return solver == Provider::hypre || hierarchy == Provider::hypre; }
+
   template <class Field>
   void describe(const Field& field) {
     const auto providers = choices<Provider>("native", "hypre");

@@ -4,6 +4,10 @@
 #include <terrace/kernels/context.hpp>
 #include <terrace/kernels/memory.hpp>
 
+#ifdef TERRACE_HAS_HYPRE
+#include <terrace/hypre/version.hpp>
+#endif
+
 #include "commands.hpp"
 #include "kokkos_session.hpp"
 
@@ -16,6 +20,9 @@ ExitStatus show_info(bool json) {
       {"kokkos", fmt::format("{}.{}.{}", kKokkosVersion / 10000, kKokkosVersion / 100 % 100,
                              kKokkosVersion % 100)},
       {"kokkos_kernels", TERRACE_KOKKOS_KERNELS_VERSION},
+#ifdef TERRACE_HAS_HYPRE
+      {"hypre", hypre_version()},
+#endif
       {"compiler", TERRACE_COMPILER},
       {"back_end", ExecutionSpace::name()},
       {"threads", Context().space().concurrency()},

@@ -3,6 +3,7 @@
 #ifdef TERRACE_HAS_HYPRE
 #include <terrace/hypre/prolongations.hpp>
 #include <terrace/hypre/solver.hpp>
+#include <terrace/hypre/start.hpp>
 #endif
 
 namespace terrace::app {
@@ -27,7 +28,7 @@ MatrixSolution solve_with(const MatrixArguments& arguments, const MatrixSystem& 
 void require_solver(const MatrixArguments& arguments) {
   const auto [solver, hierarchy] = arguments.providers;
 #ifndef TERRACE_HAS_HYPRE
-  require(solver == Provider::native && hierarchy == Provider::native,
+  require(!arguments.providers.use_hypre(),
           "this terrace was built without hypre; configure with -DTERRACE_ENABLE_HYPRE=ON");
 #endif
   require(solver == Provider::hypre || hierarchy == Provider::native || !arguments.gradient,
@@ -38,6 +39,8 @@ void require_solver(const MatrixArguments& arguments) {
 MatrixSolution solve_system(const MatrixArguments& arguments, const MatrixSystem& system) {
   const SparseOptions& options = arguments.options;
 #ifdef TERRACE_HAS_HYPRE
+  // Starting MPI is no part of the setup.
+  if (arguments.providers.use_hypre()) start_hypre();
   if (arguments.providers.solver == Provider::hypre) {
     return solve_with(arguments, system,
                       [&] { return HypreSolver(system.a, options, system.hints); });

@@ -23,7 +23,7 @@ class Command : public testing::Test {
     const ScratchFolder streams;
     std::ostringstream line;
     line << "cd " << folder_ / ""
-         << " && " << std::quoted(TERRACE_COMMAND) << " >" << streams / "out"
+         << " && " << environment_ << ' ' << std::quoted(TERRACE_COMMAND) << " >" << streams / "out"
          << " 2>" << streams / "err" << ' ' << arguments;
     const int status = std::system(line.str().c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams / "out"),
@@ -48,6 +48,7 @@ class Command : public testing::Test {
   }
 
   ScratchFolder folder_;
+  std::string environment_;  ///< Assignments to put before the command.
 };
 
 inline void expect_common_keys(const nlohmann::json& json) {

@@ -132,6 +132,7 @@ TEST_F(MatrixCommand, UsesHypreIfItIsLinked) {
     expect_refusal("solve matrix A.mtx --hierarchy hypre", "built without hypre");
     return;
   }
+  environment_ = "LSAN_OPTIONS=detect_leaks=0";  // Open MPI leaks.
   for (const char* choice : {"--solver hypre", "--hierarchy hypre"}) {
     const auto json = expect_solution(choice, parabola);
     EXPECT_THAT(json.at("method").get<std::string>(), HasSubstr("BoomerAMG"));
