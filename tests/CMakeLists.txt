@@ -30,6 +30,10 @@ terrace_add_tests(terrace_io_tests THREADS 2 FOLDERS io)
 find_package(ZLIB REQUIRED)
 target_link_libraries(terrace_io_tests PRIVATE Terrace::io ZLIB::ZLIB)
 
+# fuzz/run.sh links these with libFuzzer. Here they are only kept compiling.
+add_library(terrace_fuzz_targets OBJECT fuzz/matrix_market.cpp fuzz/npy.cpp fuzz/small_memory.cpp)
+target_link_libraries(terrace_fuzz_targets PRIVATE Terrace::io)
+
 if(TERRACE_ENABLE_HYPRE)
   add_subdirectory(hypre)
 endif()
