@@ -27,11 +27,12 @@ Share share_of(std::size_t count, int block_size = 1) {
 
 IjMatrix read_matrix(std::string const& path, Share rows, Share columns) {
   terrace::HostMatrix const matrix = MatrixMarketReader(path).read_sparse();
+  std::size_t const* offsets = matrix.offsets.data();
   std::vector<HYPRE_Int> sizes;
   for (std::size_t row = rows.first; row < rows.end; ++row) {
-    sizes.push_back(static_cast<HYPRE_Int>(matrix.offsets[row + 1] - matrix.offsets[row]));
+    sizes.push_back(static_cast<HYPRE_Int>(offsets[row + 1] - offsets[row]));
   }
-  std::size_t const first = matrix.offsets[rows.first];
+  std::size_t const first = offsets[rows.first];
   return {rows, columns, std::move(sizes), matrix.indices.data() + first,
           matrix.values.data() + first};
 }
