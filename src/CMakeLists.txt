@@ -6,6 +6,13 @@ target_include_directories(terrace PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(terrace PUBLIC cxx_std_17)
 target_link_libraries(terrace PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)
 
+# Sparse rows are short and uneven, and GCC's vector loops over them cost twice the plain ones.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA)
+  file(GLOB sparse_sources CONFIGURE_DEPENDS terrace/kernels/sparse/*.cpp)
+  set_source_files_properties(${sparse_sources} PROPERTIES COMPILE_OPTIONS
+    -fvect-cost-model=very-cheap)
+endif()
+
 # File formats are a library of their own, so that the core needs only Kokkos and KokkosKernels.
 if(TERRACE_BUILD_COMMAND OR TERRACE_BUILD_TESTS)
   find_package(nlohmann_json REQUIRED)

@@ -1,5 +1,6 @@
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/aggregates.hpp>
+#include <terrace/kernels/sparse/branchless.hpp>
 #include <terrace/kernels/sparse/greedy.hpp>
 #include <terrace/kernels/tune.hpp>
 
@@ -17,22 +18,25 @@ struct Partners {
   int* roots;
   double mutual = tune("MUTUAL", 1);
 
-  // Stops when `visit(j)` returns false. Returns the number visited, or -1 if stopped.
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION int all_of(int i, const Visit& visit) const {
+  // Calls `holds` for each partner, and with i for each other entry. Returns whether there is a
+  // partner, and it held every time.
+  template <class Predicate>
+  KOKKOS_FORCEINLINE_FUNCTION bool all_of(int i, const Predicate& holds) const {
     const MatrixRows& a = strength.a;
     const Strength::Row row = strength.row(i);
-    int count = 0;
-    for (Offset n = a.offsets[i]; n < a.offsets[i + 1]; ++n) {
+    const double share = 0.999999 * mutual * strength.share;
+    int any = 0;
+    int all = 1;
+    for (Offset n = a.offsets[i], end = a.offsets[i + 1]; n < end; ++n) {
       const int j = a.indices[n];
-      const double value = a.values[n];
       const double other = math::abs(strength.strongest[j]);
-      const bool is_partner = static_cast<int>(row.is_strong(value)) & static_cast<int>(other != 0) &
-                              static_cast<int>(math::abs(value) > 0.999999 * mutual * strength.share * other);
-      if (!visit(is_partner ? j : i)) return -1;
-      count += is_partner ? 1 : 0;
+      const int is_partner =
+          static_cast<int>(row.sign * a.values[n] > math::max(row.least, share * other)) &
+          static_cast<int>(other > 0);
+      all &= static_cast<int>(holds(select(is_partner, j, i)));
+      any |= is_partner;
     }
-    return count;
+    return (any & all) != 0;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void take(int i) const {
@@ -45,19 +49,21 @@ struct Partners {
 };
 
 // Makes the aggregates that lie within a part, and keeps the rows that might root others.
-Index aggregate_within_parts(const SparseMatrix& a, const Partners& partners, const Pending& pending) {
-  return sift(a.context(), "terrace::sparse::aggregate_parts", pending, true, a.entries(),
-              KOKKOS_LAMBDA(int part, int i) {
-                if (partners.roots[i] != kFree) return false;
-                bool crosses = false;
-                const int count = partners.all_of(i, [&](int j) {
-                  const bool is_inside = pending.parts.holds(part, j);
-                  crosses |= !is_inside;
-                  return partners.roots[is_inside ? j : i] == kFree;
-                });
-                if (count > 0 && !crosses) partners.take(i);
-                return count > 0 && crosses;
-              });
+Index aggregate_within_parts(const SparseMatrix& a, const Partners& partners,
+                             const Pending& pending) {
+  return sift(
+      a.context(), "terrace::sparse::aggregate_parts", pending, true, a.entries(),
+      KOKKOS_LAMBDA(int part, int i) {
+        if (partners.roots[i] != kFree) return false;
+        bool crosses = false;
+        const bool is_free = partners.all_of(i, [&](int j) {
+          const bool is_inside = pending.parts.holds(part, j);
+          crosses |= !is_inside;
+          return partners.roots[select(is_inside, j, i)] == kFree;
+        });
+        if (is_free && !crosses) partners.take(i);
+        return is_free && crosses;
+      });
 }
 
 // In each round the candidates bid for their partners, and those who win them all become roots.
@@ -70,34 +76,38 @@ void aggregate_across_parts(const SparseMatrix& a, const Partners& partners, con
   const Index row_length = a.entries() / std::max(1, a.rows()) + 1;
   while (candidates > 0) {
     const Index work = candidates * row_length;
-    sift(context, label, pending, false, work, KOKKOS_LAMBDA(int /*part*/, int i) {
-      bids[i] = 0;
-      return partners.roots[i] == kFree && partners.all_of(i, [&](int j) {
-        bids[j] = 0;
-        return partners.roots[j] == kFree;
-      }) > 0;
-    });
-    sift(context, label, pending, false, work, KOKKOS_LAMBDA(int /*part*/, int i) {
-      const unsigned bid = scrambled(i);
-      Kokkos::atomic_fetch_max(bids + i, bid);
-      partners.all_of(i, [&](int j) {
-        if (j != i) Kokkos::atomic_fetch_max(bids + j, bid);
-        return true;
-      });
-      return true;
-    });
-    candidates = sift(context, label, pending, false, work, KOKKOS_LAMBDA(int /*part*/, int i) {
-      const unsigned bid = scrambled(i);
-      const bool wins = bids[i] == bid && partners.all_of(i, [&](int j) { return bids[j] == bid; }) > 0;
-      if (wins) partners.take(i);
-      return !wins;
-    });
+    sift(
+        context, label, pending, false, work, KOKKOS_LAMBDA(int /*part*/, int i) {
+          bids[i] = 0;
+          return partners.roots[i] == kFree && partners.all_of(i, [&](int j) {
+            bids[j] = 0;
+            return partners.roots[j] == kFree;
+          });
+        });
+    sift(
+        context, label, pending, false, work, KOKKOS_LAMBDA(int /*part*/, int i) {
+          const unsigned bid = scrambled(i);
+          Kokkos::atomic_fetch_max(bids + i, bid);
+          partners.all_of(i, [&](int j) {
+            if (j != i) Kokkos::atomic_fetch_max(bids + j, bid);
+            return true;
+          });
+          return true;
+        });
+    candidates = sift(
+        context, label, pending, false, work, KOKKOS_LAMBDA(int /*part*/, int i) {
+          const unsigned bid = scrambled(i);
+          const bool wins =
+              bids[i] == bid && partners.all_of(i, [&](int j) { return bids[j] == bid; });
+          if (wins) partners.take(i);
+          return !wins;
+        });
   }
 }
 
 // A free row follows its strongest link into an aggregate. Returns how many found none.
-Index join_neighbours(const SparseMatrix& a, const Strength& strength, const int* before, int* after,
-                      bool is_last) {
+Index join_neighbours(const SparseMatrix& a, const Strength& strength, const int* before,
+                      int* after, bool is_last) {
   return static_cast<Index>(sum_over_items<1>(
       a.context(), "terrace::sparse::join_aggregates", rows_of(a), KOKKOS_LAMBDA(int i) {
         int root = before[i];
@@ -108,8 +118,8 @@ Index join_neighbours(const SparseMatrix& a, const Strength& strength, const int
           for (Offset n = strength.a.offsets[i]; n < strength.a.offsets[i + 1]; ++n) {
             const int other = before[strength.a.indices[n]];
             // The margin lets the first of equal links win, however they were rounded.
-            const double link = other != kFree ? row.sign * strength.a.values[n] : 0;
-            root = link > best ? other : root;
+            const double link = kept_if(other != kFree, row.sign * strength.a.values[n]);
+            root = select(link > best, other, root);
             best = math::max(best, 1.000001 * link);
           }
           may_join_later = root == kFree;
@@ -127,8 +137,9 @@ Aggregates aggregate(const SparseMatrix& a, const Strength& strength) {
   List<int> all_roots(context, Index{a.rows()} + 1);
   List<int> spare(context, Index{a.rows()} + 1);
   const Partners partners{strength, all_roots.data()};
-  for_each_item(context, "terrace::sparse::free_rows", rows,
-                KOKKOS_LAMBDA(int i) { partners.roots[i] = kFree; });
+  for_each_item(
+      context, "terrace::sparse::free_rows", rows,
+      KOKKOS_LAMBDA(int i) { partners.roots[i] = kFree; });
   {
     const PendingRows candidates(context, coarsening_parts(context, a.rows()));
     aggregate_across_parts(a, partners, candidates.data(),
@@ -142,12 +153,14 @@ Aggregates aggregate(const SparseMatrix& a, const Strength& strength) {
 
   const int* roots = all_roots.data();
   int* numbers = spare.data();
-  const auto count = static_cast<int>(accumulate(context, "terrace::sparse::number_roots", a.rows(), numbers,
-                                                 KOKKOS_LAMBDA(int i) { return roots[i] == i; }));
+  const auto count = static_cast<int>(accumulate(
+      context, "terrace::sparse::number_roots", a.rows(), numbers,
+      KOKKOS_LAMBDA(int i) { return roots[i] == i; }));
   const List<int> of_row(context, a.rows());
   int* out = of_row.data();
-  for_each_item(context, "terrace::sparse::number_aggregates", rows,
-                KOKKOS_LAMBDA(int i) { out[i] = roots[i] == kFree ? -1 : numbers[roots[i]]; });
+  for_each_item(
+      context, "terrace::sparse::number_aggregates", rows,
+      KOKKOS_LAMBDA(int i) { out[i] = roots[i] == kFree ? -1 : numbers[roots[i]]; });
   context.fence();
   return {of_row.array(), all_roots.array(), count};
 }

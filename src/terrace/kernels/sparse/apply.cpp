@@ -2,6 +2,7 @@
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
+#include <terrace/kernels/sparse/quad.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 
 namespace terrace {
@@ -22,43 +23,48 @@ void require_fit(const char* operation, const SparseMatrix& a, const Vector<doub
   if (x.size() > 0) require_distinct(operation, x, y);
 }
 
-KOKKOS_FORCEINLINE_FUNCTION double row_times(const MatrixRows& a, int i, const double* x) {
-  double sum = 0;
-  for (Offset n = a.offsets[i]; n < a.offsets[i + 1]; ++n) sum += a.values[n] * x[a.indices[n]];
-  return sum;
-}
+struct RowProducts {
+  MatrixRows a;
+  Offset entries;
+
+  explicit RowProducts(const SparseMatrix& a) : a(a.data()), entries(a.entries()) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(int i, const double* x) const {
+    return detail::row_times<8>(a.offsets, a.indices, a.values, entries, i, x);
+  }
+};
 
 }  // namespace
 
 void apply(const SparseMatrix& a, const Vector<double>& x, Vector<double>& y) {
   require_fit("apply", a, x, y);
-  const MatrixRows rows = a.data();
+  const RowProducts row_times(a);
   const double* in = x.data();
   double* out = y.data();
   for_each_item(
       a.context(), "terrace::sparse::apply", rows_of(a),
-      KOKKOS_LAMBDA(int i) { out[i] = row_times(rows, i, in); });
+      KOKKOS_LAMBDA(int i) { out[i] = row_times(i, in); });
 }
 
 void apply_and_add(const SparseMatrix& a, const Vector<double>& x, Vector<double>& y) {
   require_fit("apply_and_add", a, x, y);
-  const MatrixRows rows = a.data();
+  const RowProducts row_times(a);
   const double* in = x.data();
   double* out = y.data();
   for_each_item(
       a.context(), "terrace::sparse::apply_and_add", rows_of(a),
-      KOKKOS_LAMBDA(int i) { out[i] += row_times(rows, i, in); });
+      KOKKOS_LAMBDA(int i) { out[i] += row_times(i, in); });
 }
 
 double apply_and_dot(const SparseMatrix& a, const Vector<double>& x, Vector<double>& y) {
   require_fit("apply_and_dot", a, x, y);
   require_alike("apply_and_dot", x, y);
-  const MatrixRows rows = a.data();
+  const RowProducts row_times(a);
   const double* in = x.data();
   double* out = y.data();
   return sum_over_items<1>(
       a.context(), "terrace::sparse::apply_and_dot", rows_of(a), KOKKOS_LAMBDA(int i) {
-        const double product = row_times(rows, i, in);
+        const double product = row_times(i, in);
         out[i] = product;
         return Sums<1>{{product * in[i]}};
       })[0];
@@ -69,13 +75,13 @@ double residual(const SparseMatrix& a, const Vector<double>& b, const Vector<dou
                 double factor, Vector<T>& r) {
   require_fit("residual", a, x, r);
   require_alike("residual", r, b);
-  const MatrixRows rows = a.data();
+  const RowProducts row_times(a);
   const double* right = b.data();
   const double* in = x.data();
   T* out = r.data();
   return sum_over_items<1>(
       a.context(), "terrace::sparse::residual", rows_of(a), KOKKOS_LAMBDA(int i) {
-        const double entry = factor * (right[i] - row_times(rows, i, in));
+        const double entry = factor * (right[i] - row_times(i, in));
         out[i] = static_cast<T>(entry);
         return Sums<1>{{entry * entry}};
       })[0];

@@ -1,5 +1,6 @@
 #include <exception>
 #include <optional>
+#include <terrace/kernels/sparse/branchless.hpp>
 #include <terrace/kernels/sparse/galerkin_rows.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/row_sum.hpp>
@@ -20,93 +21,92 @@ class NodeProducts {
         p_(p.by_row().data()),
         r_(p.by_node().data()),
         a_entries_(a.entries()),
-        p_entries_(p.entries()),
         any_width_(p.width()),
         fine_(a.rows(), pitch()),
         coarse_(p.coarse_nodes(), pitch() * width()) {}
 
   int width() const { return Width > 0 ? Width : any_width_; }
-  // A whole vector register.
-  int pitch() const { return Width == 3 ? 4 : Width == 6 ? 8 : width(); }
 
-  const RowSum& of(int node) {
-    sum_fine_rows(node);
-    RowSum::Adder sum = coarse_.begin(list_weights());
-    add_weights(sum, [&](int column) { return sum.slot(column); });
-    coarse_.end(sum);
-    return coarse_;
+  // Returns the coarse nodes that the row reaches.
+  RowSum::Adder find_and_sum(int node) {
+    RowSum::Adder reached = coarse_.begin();
+    add_weights(sum_fine_rows(node), [&](int column) { reached.reach(column); });
+    return reached;
   }
 
-  // With the slots of a known pattern, in which each node takes `width` columns.
-  const RowSum& of(int node, const int* columns, int nodes) {
-    sum_fine_rows(node);
-    list_weights();
-    RowSum::Adder sum = coarse_.begin(nodes);
-    for (int n = 0; n < nodes; ++n) sum.slot(columns[Index{n} * width()] / width());
-    add_weights(sum, [&](int column) { return sum.known_slot(column); });
-    coarse_.end(sum);
-    return coarse_;
+  void sum(int node) {
+    add_weights(sum_fine_rows(node), [](int /*column*/) {});
   }
 
-  // Row `row` of the node's `width`.
-  void write_values(const RowSum& sum, int row, double* values) const {
-    for (Index n = 0; n < Index{sum.count()} * width(); ++n)
-      values[n] = sum.sums()[n * pitch() + row];
+  // Moves the sums for some columns out, from one of the node's rows.
+  void take(int row, const int* columns, Index count, double* values) {
+    double* sums = coarse_.sums() + row;
+    for (Index n = 0; n < count; ++n)
+      values[n] = std::exchange(sums[Index{columns[n]} * pitch()], 0);
   }
 
  private:
   static constexpr int kMaxPitch = Width == 0 ? kMaxWidth : 8;
 
-  void sum_fine_rows(int node) {
+  // A whole vector register.
+  int pitch() const { return Width == 3 ? 4 : width(); }
+
+  RowSum::Adder sum_fine_rows(int node) {
     const Offset begin = r_.offsets[node];
     const Offset end = r_.offsets[node + 1];
+    RowSum::Adder reached = fine_.begin();
+    const auto reach = [&](int column) { reached.reach(column); };
     if constexpr (Width == 1) {
-      a_terms_.list(static_cast<int>(end - begin), r_.indices + begin, r_.weights + begin,
-                    a_.offsets, a_.indices, a_.values, a_entries_);
-      RowSum::Adder sum = fine_.begin(a_terms_.size());
-      add_terms(a_terms_, sum, [&](int column) { return sum.slot(column); });
-      fine_.end(sum);
-    } else {
-      Index terms = 0;
-      for (Offset m = begin; m < end; ++m) {
-        terms += a_.offsets[r_.indices[m] + 1] - a_.offsets[r_.indices[m]];
-      }
-      RowSum::Adder sum = fine_.begin(terms);
-      for (Offset m = begin; m < end; ++m) {
-        double weights[kMaxPitch] = {};
-        for (int c = 0; c < width(); ++c) weights[c] = r_.weights[m * width() + c];
-        const int i = r_.indices[m];
-        for (Offset n = a_.offsets[i], last = a_.offsets[i + 1]; n < last; ++n) {
-          add_multiple(a_.values[n], weights, sum.sums + Index{sum.slot(a_.indices[n])} * pitch());
-        }
-      }
-      fine_.end(sum);
+      a_terms_.list(
+          static_cast<int>(end - begin), r_.indices + begin,
+          [&](int m) {
+            fetch_row(begin + m);
+            return r_.weights[begin + m];
+          },
+          a_.offsets, a_.indices, a_.values, a_entries_);
+      add_terms(a_terms_, fine_.sums(), reach);
+      return reached;
     }
+    for (Offset m = begin; m < end; ++m) {
+      double weights[kMaxPitch] = {};
+      for (int c = 0; c < width(); ++c) weights[c] = r_.weights[m * width() + c];
+      const int i = r_.indices[m];
+      for (Offset n = a_.offsets[i], last = a_.offsets[i + 1]; n < last; ++n) {
+        const int j = a_.indices[n];
+        reach(j);
+        add_multiple(a_.values[n], weights, fine_.sums() + Index{j} * pitch());
+      }
+    }
+    return reached;
   }
 
-  // Returns the number of terms that `add_weights` will add.
-  Index list_weights() {
-    if constexpr (Width == 1) {
-      p_terms_.list(fine_.count(), fine_.columns(), fine_.sums(), p_.offsets, p_.indices,
-                    p_.weights, p_entries_);
-      return p_terms_.size();
-    }
-    Index terms = 0;
-    for (int m = 0; m < fine_.count(); ++m) {
-      terms += p_.offsets[fine_.columns()[m] + 1] - p_.offsets[fine_.columns()[m]];
-    }
-    return terms;
+  void fetch_row(Offset m) const {
+    if (m + 64 >= r_.entries) return;
+    prefetch(a_.offsets + r_.indices[m + 64]);
+    const Offset start = a_.offsets[r_.indices[m + 32]];
+    prefetch(a_.indices + start);
+    prefetch(a_.values + start);
+    prefetch(a_.values + start, 64);
   }
 
-  template <class Slot>
-  void add_weights(const RowSum::Adder& sum, const Slot& slot) const {
-    if constexpr (Width == 1) return add_terms(p_terms_, sum, slot);
-    for (int m = 0; m < fine_.count(); ++m) {
-      const int j = fine_.columns()[m];
+  template <class Reach>
+  void add_weights(const RowSum::Adder& fine, const Reach& reach) {
+    double* fine_sums = fine_.sums();
+    if constexpr (Width == 1) {
+      p_terms_.list(
+          fine.count, fine.columns,
+          [&](int m) { return std::exchange(fine_sums[fine.columns[m]], 0); }, p_.offsets,
+          p_.indices, p_.weights, p_.entries);
+      return add_terms(p_terms_, coarse_.sums(), reach);
+    }
+    for (int m = 0; m < fine.count; ++m) {
+      const int j = fine.columns[m];
       double column[kMaxPitch];
-      std::copy_n(fine_.sums() + Index{m} * pitch(), pitch(), column);
+      std::copy_n(fine_sums + Index{j} * pitch(), pitch(), column);
+      std::fill_n(fine_sums + Index{j} * pitch(), pitch(), 0);
       for (Offset n = p_.offsets[j], last = p_.offsets[j + 1]; n < last; ++n) {
-        double* block = sum.sums + Index{slot(p_.indices[n])} * pitch() * width();
+        reach(p_.indices[n]);
+        double* block = coarse_.sums() + Index{p_.indices[n]} * pitch() * width();
         for (int c = 0; c < width(); ++c) {
           add_multiple(p_.weights[n * width() + c], column, block + Index{c} * pitch());
         }
@@ -114,22 +114,24 @@ class NodeProducts {
     }
   }
 
-  template <int Run, class Slot>
-  static void add_terms(const Terms<Run>& terms, const RowSum::Adder& sum, const Slot& slot) {
+  template <int Run, class Reach>
+  static void add_terms(const Terms<Run>& terms, double* sums, const Reach& reach) {
     const int* columns = terms.columns();
     const double* values = terms.values();
-    for (Index n = 0, size = terms.size(); n < size; ++n) sum.sums[slot(columns[n])] += values[n];
+    for (Index n = 0, size = terms.size(); n < size; ++n) {
+      const int column = columns[n];
+      sums[column] += values[n];
+      reach(column);
+    }
   }
 
-  void add_multiple(double factor, const double* from, double* to) const {
-    const int count = pitch();
-    TERRACE_SIMD
-    for (int c = 0; c < count; ++c) to[c] += factor * from[c];
+  void add_multiple(double factor, const double* __restrict from, double* __restrict to) const {
+    for (int c = 0, count = pitch(); c < count; ++c) to[c] += factor * from[c];
   }
 
   MatrixRows a_;
   WeightRows::Data p_, r_;
-  Offset a_entries_, p_entries_;
+  Offset a_entries_;
   int any_width_;
   RowSum fine_, coarse_;
   Terms<8> a_terms_;
@@ -175,17 +177,17 @@ SparseMatrix first_product(const SparseMatrix& a, const Prolongation& p, const P
     buffer.indices.reserve(a.entries() / tasks.count);
     buffer.values.reserve(a.entries() / tasks.count);
     for (int node = parts.begin(part); node < parts.end(part); ++node) {
-      const RowSum& sum = products.of(node);
-      const Index length = Index{sum.count()} * width;
+      const RowSum::Adder reached = products.find_and_sum(node);
+      const Index length = Index{reached.count} * width;
       for (int row = 0; row < width; ++row) {
         const std::size_t start = buffer.indices.size();
         buffer.indices.resize(start + length);
         buffer.values.resize(start + length);
         for (Index n = 0; n < length; ++n) {
           buffer.indices[start + n] =
-              sum.columns()[n / width] * width + static_cast<int>(n % width);
+              reached.columns[n / width] * width + static_cast<int>(n % width);
         }
-        products.write_values(sum, row, buffer.values.data() + start);
+        products.take(row, buffer.indices.data() + start, length, buffer.values.data() + start);
         lengths[node * width + row] = length;
       }
     }
@@ -216,9 +218,11 @@ void later_product(const SparseMatrix& a, const Prolongation& p, const Parts& pa
     const int width = products.width();
     for (int node = parts.begin(part); node < parts.end(part); ++node) {
       const Offset* starts = rows.offsets + Index{node} * width;
-      const RowSum& sum = products.of(node, rows.indices + starts[0],
-                                      static_cast<int>(starts[1] - starts[0]) / width);
-      for (int row = 0; row < width; ++row) products.write_values(sum, row, values + starts[row]);
+      products.sum(node);
+      for (int row = 0; row < width; ++row) {
+        products.take(row, rows.indices + starts[row], starts[row + 1] - starts[row],
+                      values + starts[row]);
+      }
     }
   });
 }

@@ -61,12 +61,15 @@ struct Decisions {
   Parts parts;
   int* current;
   const int* settled;  ///< by earlier rounds; null in the first
+  int rank_shift;      ///< Runs of rows rank alike, which shortens the chains of waiting.
   int part, row;
 
   KOKKOS_FORCEINLINE_FUNCTION int operator()(int j) const {
     if (parts.holds(part, j)) return current[j];
     if (settled != nullptr && settled[j] != kUndecided) return settled[j];
-    return scrambled(j) > scrambled(row) ? kAwaited : kUndecided;
+    const unsigned other = scrambled(j >> rank_shift);
+    const unsigned own = scrambled(row >> rank_shift);
+    return other > own || (other == own && j < row) ? kAwaited : kUndecided;
   }
 };
 
@@ -80,23 +83,31 @@ List<int> decide_greedily(const Context& context, const char* label, const Parts
   int* current = values.data();
   int* settled = earlier.data();
   const Items all{parts.items, parts.items};
-  for_each_item(context, label, all, KOKKOS_LAMBDA(int i) { current[i] = kUndecided; });
+  for_each_item(
+      context, label, all, KOKKOS_LAMBDA(int i) { current[i] = kUndecided; });
   const Index row_length = links / std::max(1, parts.items) + 1;
   const Pending pending = rows.data();
+  int rank_shift = 0;
+  while (parts.length >> rank_shift > 16) ++rank_shift;
   for (Index round = 0, left = parts.items; left > 0; ++round) {
-    if (round == 1) for_each_item(context, label, all, KOKKOS_LAMBDA(int i) { settled[i] = current[i]; });
+    if (round == 1)
+      for_each_item(
+          context, label, all, KOKKOS_LAMBDA(int i) { settled[i] = current[i]; });
     if (round > 1) {
-      left = sift(context, label, pending, false, left, KOKKOS_LAMBDA(int /*part*/, int i) {
-        settled[i] = current[i];
-        return current[i] == kUndecided;
-      });
+      left = sift(
+          context, label, pending, false, left, KOKKOS_LAMBDA(int /*part*/, int i) {
+            settled[i] = current[i];
+            return current[i] == kUndecided;
+          });
     }
-    left = sift(context, label, pending, round == 0, left * row_length, KOKKOS_LAMBDA(int part, int i) {
-      const int value = rule(i, Decisions{parts, current, round > 0 ? settled : nullptr, part, i});
-      if (value != kAwaited) current[i] = value;
-      // Later rounds keep a decided row until its value is published.
-      return value == kAwaited || round > 0;
-    });
+    left = sift(
+        context, label, pending, round == 0, left * row_length, KOKKOS_LAMBDA(int part, int i) {
+          const int value = rule(
+              i, Decisions{parts, current, round > 0 ? settled : nullptr, rank_shift, part, i});
+          if (value != kAwaited) current[i] = value;
+          // Later rounds keep a decided row until its value is published.
+          return value == kAwaited || round > 0;
+        });
   }
   return values;
 }

@@ -8,23 +8,35 @@ using namespace detail;
 
 constexpr int kClassicalWeights = 4;
 
-// Calls `visit(j, size)` for a row's strong links. Returns the diagonal with the weak entries added,
-// all signed so that the diagonal is positive.
-template <class Visit>
-KOKKOS_FORCEINLINE_FUNCTION double visit_strong_links(const Strength& strength, int i,
-                                                      const Visit& visit) {
+struct RowSums {
+  double links;   // strong ones, positive
+  double lumped;  // the diagonal with the weak entries, signed to be positive
+};
+
+// Calls `visit(j, link)` for those of a row's strong links that `wants(j, link)`, which sees the
+// weak ones as 0. They are listed first, to spare a branch for each entry.
+template <class Wants, class Visit>
+KOKKOS_FORCEINLINE_FUNCTION RowSums visit_strong_links(const Strength& strength, int i,
+                                                       const Wants& wants, const Visit& visit) {
+  constexpr Offset kBatch = 32;
   const MatrixRows& a = strength.a;
   const Strength::Row row = strength.row(i);
-  double lumped = 0;
-  for (Offset n = a.offsets[i]; n < a.offsets[i + 1]; ++n) {
-    const double link = row.sign * a.values[n];
-    if (link > row.least) {
-      visit(a.indices[n], link);
-    } else {
-      lumped -= link;
+  RowSums sums{0, 0};
+  for (Offset n = a.offsets[i], end = a.offsets[i + 1]; n < end;) {
+    Offset chosen[kBatch];
+    int count = 0;
+    for (const Offset stop = math::min(n + kBatch, end); n < stop; ++n) {
+      const double entry = row.sign * a.values[n];
+      const bool is_strong = entry > row.least;
+      const double link = kept_if(is_strong, entry);
+      sums.links += link;
+      sums.lumped += link - entry;
+      chosen[count] = n;
+      count += static_cast<int>(is_strong) & static_cast<int>(wants(a.indices[n], link));
     }
+    for (int m = 0; m < count; ++m) visit(a.indices[chosen[m]], row.sign * a.values[chosen[m]]);
   }
-  return lumped;
+  return sums;
 }
 
 // Where a row's sum is negative, its weights add up to 1 at most all the same.
@@ -43,10 +55,11 @@ ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const i
         if (coarse[i] >= 0) {
           sums.add(coarse[i], 1);
         } else {
-          visit_strong_links(strength, i, [&](int j, double link) {
-            if (coarse[j] >= 0) sums.add(coarse[j], link);
-          });
-          if (sums.count > out.most || sums.count == WeightSums::kCapacity) sums.truncate(0, out.most, 0);
+          visit_strong_links(
+              strength, i, [&](int j, double /*link*/) { return coarse[j] >= 0; },
+              [&](int j, double link) { sums.add(coarse[j], link); });
+          if (sums.count > out.most || sums.count == WeightSums::kCapacity)
+            sums.truncate(0, out.most, 0);
         }
         totals[i] = coarse[i] >= 0 ? 1e300 : sums.total;
         out.store(i, sums, normalizer(0, sums));
@@ -56,8 +69,9 @@ ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const i
 
 // A fine point takes the weights of its strong neighbours. With `totals`, a neighbour also leans
 // back on the point, as much as their link weighs beside the neighbour's total.
-ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength, const ShortRows& known,
-                             const int* fixed, bool fixes_roots, const double* totals) {
+ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength,
+                             const ShortRows& known, const int* fixed, bool fixes_roots,
+                             const double* totals) {
   const ShortRows result(a.context(), a.rows(), static_cast<int>(tune("CKEEP", kClassicalWeights)));
   const ShortRows::Data in = known.data();
   const ShortRows::Data out = result.data();
@@ -70,16 +84,19 @@ ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength, co
           return out.store(i, sums, 1);
         }
         double returned = 0;
-        const double diagonal = visit_strong_links(strength, i, [&](int j, double link) {
-          const int length = in.lengths[j];
-          const double passed = totals && length > 0 ? link * (totals[j] / (totals[j] + link)) : link;
-          returned += link - passed;
-          for (Index n = in.start(j); n < in.start(j) + length; ++n) {
-            sums.add(in.columns[n], passed * in.weights[n]);
-          }
-        });
+        const RowSums row = visit_strong_links(
+            strength, i, [](int /*j*/, double /*link*/) { return true; },
+            [&](int j, double link) {
+              const int length = in.lengths[j];
+              const double passed =
+                  totals && length > 0 ? link * (totals[j] / (totals[j] + link)) : link;
+              returned += link - passed;
+              for (Index n = in.start(j); n < in.start(j) + length; ++n) {
+                sums.add(in.columns[n], passed * in.weights[n]);
+              }
+            });
         sums.truncate(0, out.most, least_share);
-        out.store(i, sums, normalizer(diagonal - returned, sums));
+        out.store(i, sums, normalizer(row.lumped - returned, sums));
       });
   return result;
 }
@@ -97,16 +114,21 @@ ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,
       a.context(), "terrace::sparse::smooth_indicators", rows_of(a), KOKKOS_LAMBDA(int i) {
         WeightSums sums;
         if (aggregate_of[i] < 0) return out.store(i, sums, 0);
-        sums.add(aggregate_of[i], 0);
-        double links = 0;
-        const double lumped = visit_strong_links(strength, i, [&](int j, double link) {
-          links += link;
-          if (aggregate_of[j] >= 0) sums.add(aggregate_of[j], link);
-        });
+        const int own = aggregate_of[i];
+        double inside = 0;
+        sums.add(own, 0);
+        const auto [links, lumped] = visit_strong_links(
+            strength, i,
+            [&](int j, double link) {
+              inside += kept_if(aggregate_of[j] == own, link);
+              return static_cast<int>(aggregate_of[j] != own) &
+                     static_cast<int>(aggregate_of[j] >= 0);
+            },
+            [&](int j, double link) { sums.add(aggregate_of[j], link); });
         // The row's l1 norm bounds the spectrum, so no eigenvalue needs estimating.
         const double diagonal = math::max(lumped, links);
         const double unit = (diagonal + links) / damping;
-        sums.add(aggregate_of[i], unit - diagonal);
+        sums.add(own, inside + unit - diagonal);
         sums.truncate(1, out.most, least_share);
         out.store(i, sums, 1 / unit);
       });

@@ -46,14 +46,14 @@ KOKKOS_INLINE_FUNCTION unsigned scrambled(unsigned n) {
 
 /// Sets starts[n] to the sum of `size(m)` over m < n, for n up to `count`. Returns the total.
 template <class Start, class Size>
-Index accumulate(const Context& context, const char* label, int count, Start* starts,
+Index accumulate(const Context& context, const char* label, Index count, Start* starts,
                  const Size& size) {
   Index total = 0;
   context.flush();
   Kokkos::parallel_scan(
-      label, ThreadPolicy(context.space(), 0, Index{count} + 1),
+      label, ThreadPolicy(context.space(), 0, count + 1),
       KOKKOS_LAMBDA(std::int64_t item, Index & start, bool is_final) {
-        const Index own = item < count ? static_cast<Index>(size(static_cast<int>(item))) : 0;
+        const Index own = item < count ? static_cast<Index>(size(item)) : 0;
         if (is_final) starts[item] = static_cast<Start>(start);
         start += own;
       },

@@ -33,7 +33,8 @@ struct FactorModes {
     }
     for (int c = 0; c < width; ++c) {
       double square = 0;
-      for (int above = 0; above <= c; ++above) square += r[above * width + c] * r[above * width + c];
+      for (int above = 0; above <= c; ++above)
+        square += r[above * width + c] * r[above * width + c];
       if (r[c * width + c] * r[c * width + c] > 1e-18 * square) continue;
       double row[kMaxWidth];
       for (int d = c; d < width; ++d) {
@@ -125,8 +126,9 @@ Modes modes_from(const Vector<double>& vectors, int block) {
     require(std::isfinite(largest), "near-null vector ", c + 1, " holds NaN or infinity");
     const double* in = vectors.data() + c * stride;
     double* out = values.data() + c;
-    for_each_item(vectors.context(), "terrace::sparse::interleave_modes", {rows, rows},
-                  KOKKOS_LAMBDA(int i) { out[Index{i} * count] = largest > 0 ? in[i] / largest : 0; });
+    for_each_item(
+        vectors.context(), "terrace::sparse::interleave_modes", {rows, rows},
+        KOKKOS_LAMBDA(int i) { out[Index{i} * count] = largest > 0 ? in[i] / largest : 0; });
   }
   return {values, count, block};
 }
@@ -134,34 +136,38 @@ Modes modes_from(const Vector<double>& vectors, int block) {
 Modes constant_modes(const Context& context, int rows, int block) {
   const auto values = allocate<double>(context, Index{rows} * block, kPurpose);
   double* out = values.data();
-  for_each_item(context, "terrace::sparse::constant_modes", {rows, rows}, KOKKOS_LAMBDA(int i) {
-    for (int c = 0; c < block; ++c) out[Index{i} * block + c] = i % block == c ? 1 : 0;
-  });
+  for_each_item(
+      context, "terrace::sparse::constant_modes", {rows, rows}, KOKKOS_LAMBDA(int i) {
+        for (int c = 0; c < block; ++c) out[Index{i} * block + c] = i % block == c ? 1 : 0;
+      });
   return {values, block, block};
 }
 
 Vector<double> rigid_body_modes(const Vector<double>& coordinates) {
   const int axes = coordinates.layout().components;
-  require(axes == 2 || axes == 3, "rigid-body modes need 2 or 3 coordinates for each node, not ", axes);
+  require(axes == 2 || axes == 3, "rigid-body modes need 2 or 3 coordinates for each node, not ",
+          axes);
   const auto nodes = static_cast<int>(coordinates.size() / axes);
   const Index rows = coordinates.size();
-  Vector<double> modes(coordinates.context(), Layout::flat(rows).with_components(axes == 2 ? 3 : 6));
+  Vector<double> modes(coordinates.context(),
+                       Layout::flat(rows).with_components(axes == 2 ? 3 : 6));
   const double* in = coordinates.data();
   const Index in_stride = coordinates.layout().storage;
   double* out = modes.data();
   const Index stride = modes.layout().storage;
-  for_each_item(modes.context(), "terrace::sparse::rigid_body_modes", {nodes, rows}, KOKKOS_LAMBDA(int node) {
-    double* own = out + Index{node} * axes;
-    int rotation = axes;
-    for (int u = 0; u < axes; ++u) {
-      own[u * stride + u] = 1;
-      // About the first node, since the origin may be far away.
-      for (int v = u + 1; v < axes; ++v, ++rotation) {
-        own[rotation * stride + u] = in[v * in_stride] - in[v * in_stride + node];
-        own[rotation * stride + v] = in[u * in_stride + node] - in[u * in_stride];
-      }
-    }
-  });
+  for_each_item(
+      modes.context(), "terrace::sparse::rigid_body_modes", {nodes, rows}, KOKKOS_LAMBDA(int node) {
+        double* own = out + Index{node} * axes;
+        int rotation = axes;
+        for (int u = 0; u < axes; ++u) {
+          own[u * stride + u] = 1;
+          // About the first node, since the origin may be far away.
+          for (int v = u + 1; v < axes; ++v, ++rotation) {
+            own[rotation * stride + u] = in[v * in_stride] - in[v * in_stride + node];
+            own[rotation * stride + v] = in[u * in_stride + node] - in[u * in_stride];
+          }
+        }
+      });
   return modes;
 }
 
@@ -177,23 +183,27 @@ ModalLevel smooth_modes(const SparseMatrix& a, const RowMeasures& measures, doub
   const Index size = Index{aggregates.count} * width * width;
   const auto triangles = allocate<double>(context, size, kPurpose);
   const auto inverses = allocate<double>(context, size, kPurpose);
-  for_each_item(context, "terrace::sparse::factor_modes", {aggregates.count, Index{a.rows()} * width * width},
-                FactorModes{members.starts.data(), members.members.data(), modes.values.data(), width,
-                            block, triangles.data(), inverses.data()});
+  for_each_item(context, "terrace::sparse::factor_modes",
+                {aggregates.count, Index{a.rows()} * width * width},
+                FactorModes{members.starts.data(), members.members.data(), modes.values.data(),
+                            width, block, triangles.data(), inverses.data()});
 
   const List<int> of_unknown(context, a.rows());
   int* aggregate_of = of_unknown.data();
-  for_each_item(context, "terrace::sparse::spread_aggregates", {a.rows(), a.rows()},
-                KOKKOS_LAMBDA(int i) { aggregate_of[i] = of_node[i / block]; });
+  for_each_item(
+      context, "terrace::sparse::spread_aggregates", {a.rows(), a.rows()},
+      KOKKOS_LAMBDA(int i) { aggregate_of[i] = of_node[i / block]; });
   const ShortRows::Packed p =
-      smoothed_indicators(nodes, strength, aggregates, static_cast<int>(tune("WKEEP", 4))).packed(block, width);
+      smoothed_indicators(nodes, strength, aggregates, static_cast<int>(tune("WKEEP", 4)))
+          .packed(block, width);
   visit_width(width, [&](auto constant) {
-    for_each_item(context, "terrace::sparse::smooth_modes", rows_of(a),
-                  SmoothModes<decltype(constant)::value>{
-                      a.data(), measures.diagonal.data(), aggregate_of, modes.values.data(),
-                      inverses.data(), p.rows.offsets.data(), p.rows.indices.data(), p.weights, width, weight});
+    for_each_item(
+        context, "terrace::sparse::smooth_modes", rows_of(a),
+        SmoothModes<decltype(constant)::value>{
+            a.data(), measures.diagonal.data(), aggregate_of, modes.values.data(), inverses.data(),
+            p.rows.offsets.data(), p.rows.indices.data(), p.weights, width, weight});
   });
-  return {{context, aggregates.count, width, p.entries, p.rows}, {triangles, width, width}};
+  return {{context, aggregates.count, width, p.rows}, {triangles, width, width}};
 }
 
 }  // namespace terrace

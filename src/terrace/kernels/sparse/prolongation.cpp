@@ -1,6 +1,7 @@
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/grouping.hpp>
 #include <terrace/kernels/sparse/prolongation.hpp>
+#include <terrace/kernels/sparse/quad.hpp>
 #include <terrace/kernels/sparse/structure.hpp>
 #include <utility>
 
@@ -19,23 +20,14 @@ WeightRows rounded(const SparseMatrix& p) {
       KOKKOS_LAMBDA(Index n) { return !(math::abs(rows.values[n]) < 1e38); });
   require(too_large < 0, "entry ", too_large, " of a prolongation is not a finite float");
   require(p.columns() > 0, "a prolongation needs at least one column");
-  const auto all_indices = allocate<int>(p.context(), entries + WeightRows::kSlack, kPurpose);
-  const auto all_weights = allocate<float>(p.context(), entries + WeightRows::kSlack, kPurpose);
-  int* indices = all_indices.data();
-  float* weights = all_weights.data();
-  Kokkos::parallel_for(
-      "terrace::sparse::round_weights",
-      ThreadPolicy(p.context().space(), 0, entries + WeightRows::kSlack),
-      KOKKOS_LAMBDA(std::int64_t n) {
-        indices[n] = n < entries ? rows.indices[n] : 0;
-        weights[n] = n < entries ? static_cast<float>(rows.values[n]) : 0;
-      });
-  return {p.offsets(), all_indices, all_weights};
+  const auto weights = allocate<float>(p.context(), entries, kPurpose);
+  Kokkos::deep_copy(p.context().space(), weights, p.values());
+  return {p.offsets(), p.indices(), weights};
 }
 
-WeightRows transposed(const Context& context, const WeightRows& by_row, int nodes, int width,
-                      Index entries) {
+WeightRows transposed(const Context& context, const WeightRows& by_row, int nodes, int width) {
   const WeightRows::Data rows = by_row.data();
+  const auto entries = static_cast<Index>(rows.entries);
   const auto weights = allocate<float>(context, entries * width, kPurpose);
   float* out = weights.data();
   const Groups groups = group_by_key(
@@ -57,18 +49,8 @@ struct Prolong {
 
   KOKKOS_INLINE_FUNCTION void operator()(int i) const {
     const int width = Width > 0 ? Width : any_width;
-    Offset n = p.offsets[i];
-    const Offset end = p.offsets[i + 1];
-    T sum = 0;
-    if constexpr (Width == 1) {
-      // Rows are short and uneven, so reading on into the next is cheaper than a loop's exit.
-      const int length = static_cast<int>(end - n);
-      for (int s = 0; s < WeightRows::kSlack; ++s) {
-        sum += static_cast<T>(s < length) * p.weights[n + s] * coarse[p.indices[n + s]];
-      }
-      n += WeightRows::kSlack;
-    }
-    for (; n < end; ++n) {
+    T sum = Width == 1 ? row_times<4>(p.offsets, p.indices, p.weights, p.entries, i, coarse) : 0;
+    for (Offset n = p.offsets[i]; Width != 1 && n < p.offsets[i + 1]; ++n) {
       const T* node = coarse + Index{p.indices[n]} * width;
       T part = 0;
       for (int c = 0; c < width; ++c) part += p.weights[n * width + c] * node[c];
@@ -87,6 +69,10 @@ struct Restrict {
 
   KOKKOS_INLINE_FUNCTION void operator()(int node) const {
     const int width = Width > 0 ? Width : any_width;
+    if (Width == 1 && !Squares) {
+      coarse[node] = row_times<12>(r.offsets, r.indices, r.weights, r.entries, node, fine);
+      return;
+    }
     T sums[Width > 0 ? Width : kMaxWidth] = {};
     for (Offset n = r.offsets[node]; n < r.offsets[node + 1]; ++n) {
       const T value = fine[r.indices[n]];
@@ -121,25 +107,24 @@ void restrict_with(const Prolongation& p, const Vector<T>& fine, Vector<T>& coar
 }  // namespace
 
 Prolongation::Prolongation(const SparseMatrix& p)
-    : Prolongation(p.context(), p.columns(), 1, p.entries(), rounded(p)) {}
+    : Prolongation(p.context(), p.columns(), 1, rounded(p)) {}
 
-Prolongation::Prolongation(Context context, int coarse_nodes, int width, Index entries,
-                           WeightRows by_row)
+Prolongation::Prolongation(Context context, int coarse_nodes, int width, WeightRows by_row)
     : context_(std::move(context)),
       width_(width),
-      entries_(entries),
       by_row_(std::move(by_row)),
-      by_node_(transposed(context_, by_row_, coarse_nodes, width, entries)) {}
+      by_node_(transposed(context_, by_row_, coarse_nodes, width)) {}
 
 SparseMatrix Prolongation::matrix() const {
   const int width = width_;
   const auto offsets = allocate<Offset>(context_, Index{rows()} + 1, kPurpose);
-  const auto indices = allocate<int>(context_, entries_ * width, kPurpose);
-  const auto values = allocate<double>(context_, entries_ * width, kPurpose);
+  const auto indices = allocate<int>(context_, entries() * width, kPurpose);
+  const auto values = allocate<double>(context_, entries() * width, kPurpose);
   const WeightRows::Data p = by_row_.data();
   const int last = rows();
   for_each_item(
-      context_, "terrace::sparse::expand_prolongation", {last + 1, entries_}, KOKKOS_LAMBDA(int i) {
+      context_, "terrace::sparse::expand_prolongation", {last + 1, entries()},
+      KOKKOS_LAMBDA(int i) {
         offsets(i) = p.offsets[i] * width;
         if (i == last) return;
         for (Offset n = offsets(i); n < p.offsets[i + 1] * width; ++n) {

@@ -10,13 +10,11 @@ inline constexpr int kMaxWidth = 16;
 
 /// Compressed rows whose entries each hold `width` weights.
 struct WeightRows {
-  /// Kernels may read this many entries past the last, whose indices must be valid.
-  static constexpr int kSlack = 4;
-
   struct Data {
     const Offset* offsets;
     const int* indices;
     const float* weights;
+    Offset entries;
   };
 
   DeviceArray<const Offset> offsets;
@@ -24,7 +22,7 @@ struct WeightRows {
   DeviceArray<const float> weights;
 
   int rows() const { return static_cast<int>(offsets.extent(0)) - 1; }
-  Data data() const { return {offsets.data(), indices.data(), weights.data()}; }
+  Data data() const { return {offsets.data(), indices.data(), weights.data(), indices.extent(0)}; }
 };
 
 /// A sparse P and its transpose, in float. The columns of P come in nodes of `width`, which share
@@ -34,8 +32,8 @@ class Prolongation {
   /// Rounds the entries to float, and throws if one is beyond its range.
   explicit Prolongation(const SparseMatrix& p);
 
-  /// `by_row` has `entries` entries and its slack, and names coarse nodes.
-  Prolongation(Context context, int coarse_nodes, int width, Index entries, WeightRows by_row);
+  /// The indices of `by_row` are coarse nodes.
+  Prolongation(Context context, int coarse_nodes, int width, WeightRows by_row);
 
   const Context& context() const { return context_; }
   int rows() const { return by_row_.rows(); }
@@ -43,10 +41,9 @@ class Prolongation {
   int width() const { return width_; }
   int columns() const { return coarse_nodes() * width_; }
   /// Each holds `width` weights.
-  Index entries() const { return entries_; }
+  Index entries() const { return static_cast<Index>(by_row_.indices.extent(0)); }
 
   const WeightRows& by_row() const { return by_row_; }
-  /// Without slack.
   const WeightRows& by_node() const { return by_node_; }
 
   SparseMatrix matrix() const;
@@ -54,7 +51,6 @@ class Prolongation {
  private:
   Context context_;
   int width_;
-  Index entries_;
   WeightRows by_row_, by_node_;
 };
 

@@ -12,69 +12,50 @@
 
 namespace terrace::detail {
 
-/// Gives each distinct column a slot of `size` sums, in the order of arrival.
+/// Untouched zeros, of which a thread pays only for the pages that it uses.
+template <class T>
+class LazyZeros {
+ public:
+  explicit LazyZeros(Index count)
+      : data_(static_cast<T*>(std::calloc(count + 1, sizeof(T))), std::free) {
+    if (!data_) throw std::bad_alloc();
+  }
+  T* data() const { return data_.get(); }
+
+ private:
+  std::unique_ptr<T, void (*)(void*)> data_;
+};
+
+/// Sums by column, `size` for each, and a list of the columns that have been reached.
 class RowSum {
  public:
-  /// The table starts as untouched zeros, of which a thread pays only for the pages that it uses.
   RowSum(int columns, int size)
-      : tickets_(static_cast<unsigned*>(std::calloc(columns + 1, sizeof(unsigned))), std::free),
-        column_count_(columns),
-        size_(size) {
-    if (!tickets_) throw std::bad_alloc();
-  }
+      : sums_(Index{columns} * size), marks_(columns), columns_(Index{columns} + 1) {}
 
   /// The state in registers, while terms are added.
   struct Adder {
-    unsigned* tickets;
+    unsigned* marks;
     int* columns;
-    double* sums;
-    unsigned first, count;
+    unsigned mark;
+    int count;
 
-    unsigned slot(int column) {
-      const unsigned known = tickets[column] - first;
-      const unsigned slot = std::min(known, count);
-      count += known >= count ? 1 : 0;
-      tickets[column] = first + slot;
-      columns[slot] = column;
-      return slot;
+    void reach(int column) {
+      columns[count] = column;
+      count += static_cast<int>(marks[column] != mark);
+      marks[column] = mark;
     }
-    /// For a column that has one.
-    unsigned known_slot(int column) const { return tickets[column] - first; }
   };
 
-  /// Starts an empty sum that will get at most `terms` terms.
-  Adder begin(Index terms) {
-    std::fill_n(sums_.data(), Index{count_} * size_, 0.0);
-    first_ += count_;
-    count_ = 0;
-    if (first_ > 1U << 31) {
-      std::fill_n(tickets_.get(), column_count_, 0);
-      first_ = 1;
-    }
-    const std::size_t most = std::min<Index>(terms, column_count_);
-    if (columns_.size() < most) {
-      columns_.resize(most);
-      sums_.resize(most * size_ + kOverhang);
-    }
-    return {tickets_.get(), columns_.data(), sums_.data(), first_, 0};
-  }
-  void end(const Adder& adder) { count_ = static_cast<int>(adder.count); }
+  /// Starts a list. Whoever reads the sums sets them back to zero.
+  Adder begin() { return {marks_.data(), columns_.data(), ++mark_, 0}; }
 
-  int count() const { return count_; }
-  const int* columns() const { return columns_.data(); }
-  const double* sums() const { return sums_.data(); }
+  double* sums() const { return sums_.data(); }
 
  private:
-  static constexpr int kOverhang = 8;
-
-  // A column's ticket is `first_` plus its slot. Those of earlier sums are lower.
-  std::unique_ptr<unsigned, void (*)(void*)> tickets_;
-  std::vector<int> columns_;
-  std::vector<double> sums_;
-  int column_count_;
-  int size_;
-  unsigned first_ = 1;
-  int count_ = 0;
+  LazyZeros<double> sums_;
+  LazyZeros<unsigned> marks_;
+  LazyZeros<int> columns_;
+  unsigned mark_ = 0;
 };
 
 /// Multiples of short rows laid end to end, so that one long loop can add them up. Each is copied
@@ -82,15 +63,16 @@ class RowSum {
 template <int Run>
 class Terms {
  public:
-  /// Lists weights[m] times row rows[m], for m below `count`. The source can be read up to `limit`.
+  /// Lists weight_of(m) times row rows[m], for m below `count`. The source can be read up to
+  /// `limit`.
   template <class Weight, class Value>
-  void list(int count, const int* rows, const Weight* weights, const Offset* offsets,
+  void list(int count, const int* rows, const Weight& weight_of, const Offset* offsets,
             const int* indices, const Value* source, Offset limit) {
     Index size = 0;
     for (int m = 0; m < count; ++m) {
       const Offset begin = offsets[rows[m]];
       const auto length = static_cast<Index>(offsets[rows[m] + 1] - begin);
-      const double weight = weights[m];
+      const double weight = weight_of(m);
       if (size + length + Run > capacity_) grow(size + length + Run);
       int* __restrict to_columns = columns_.data() + size;
       double* __restrict to_values = values_.data() + size;

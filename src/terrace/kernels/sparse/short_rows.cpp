@@ -8,17 +8,13 @@ ShortRows::Packed ShortRows::packed(int block, int width) const {
   const int count = static_cast<int>(lengths_.size()) * block;
   const auto all_offsets = allocate<Offset>(context_, Index{count} + 1, purpose);
   Offset* offsets = all_offsets.data();
-  const Index entries = accumulate(context_, "terrace::sparse::prolongation_starts", count, offsets,
-                                   KOKKOS_LAMBDA(int i) { return rows.lengths[block == 1 ? i : i / block]; });
-  const auto all_indices = allocate<int>(context_, entries + WeightRows::kSlack, purpose);
-  const auto all_weights = allocate<float>(context_, entries * width + WeightRows::kSlack, purpose);
+  const Index entries = accumulate(
+      context_, "terrace::sparse::prolongation_starts", count, offsets,
+      KOKKOS_LAMBDA(int i) { return rows.lengths[block == 1 ? i : i / block]; });
+  const auto all_indices = allocate<int>(context_, entries, purpose);
+  const auto all_weights = allocate<float>(context_, entries * width, purpose);
   int* indices = all_indices.data();
   float* weights = all_weights.data();
-  for_each_item(
-      context_, "terrace::sparse::clear_slack", {WeightRows::kSlack, 0}, KOKKOS_LAMBDA(int n) {
-        indices[entries + n] = 0;
-        weights[entries * width + n] = 0;
-      });
   for_each_item(
       context_, "terrace::sparse::pack_prolongation", {count, entries}, KOKKOS_LAMBDA(int i) {
         const int node = block == 1 ? i : i / block;
@@ -28,12 +24,12 @@ ShortRows::Packed ShortRows::packed(int block, int width) const {
           weights[(start + n) * width] = rows.weights[rows.start(node) + n];
         }
       });
-  return {{all_offsets, all_indices, all_weights}, weights, entries};
+  return {{all_offsets, all_indices, all_weights}, weights};
 }
 
 Prolongation ShortRows::prolongation(int columns) const {
   const Packed p = packed(1, 1);
-  return {context_, columns, 1, p.entries, p.rows};
+  return {context_, columns, 1, p.rows};
 }
 
 }  // namespace terrace::detail

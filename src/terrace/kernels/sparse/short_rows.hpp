@@ -3,6 +3,7 @@
 // Rows of a prolongation while they are made: a few weights each, in places of a fixed size.
 
 #include <terrace/kernels/math.hpp>
+#include <terrace/kernels/sparse/branchless.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/prolongation.hpp>
 
@@ -16,6 +17,8 @@ struct WeightSums {
   int columns[kCapacity + 1];
   double weights[kCapacity + 1];
   double total = 0;
+  /// A hash table of the columns' slots, plus 1.
+  unsigned char places[64] = {};
 
   // NOLINTNEXTLINE(modernize-use-equals-default): the arrays must stay uninitialized.
   KOKKOS_FORCEINLINE_FUNCTION WeightSums() {}
@@ -23,11 +26,15 @@ struct WeightSums {
   KOKKOS_FORCEINLINE_FUNCTION void add(int column, double weight) {
     columns[count] = column;
     weights[count] = 0;
-    int slot = 0;
-    while (columns[slot] != column) ++slot;
+    unsigned place = static_cast<unsigned>(column) * 0x9E3779B1U >> 26;
+    const auto slot_at_place = [&] { return select(places[place] != 0, places[place] - 1, count); };
+    while (columns[slot_at_place()] != column) place = (place + 1) % 64;
+    const int slot = slot_at_place();
     weights[slot] += weight;
     total += weight;
-    count += slot == count && count < kCapacity ? 1 : 0;
+    if (slot == kCapacity) return;
+    places[place] = static_cast<unsigned char>(slot + 1);
+    count = math::max(count, slot + 1);
   }
 
   /// Keeps the first `pinned` and the largest others: `most` in all, and none below a share of the
@@ -39,7 +46,7 @@ struct WeightSums {
     for (int n = pinned; n < count; ++n) {
       columns[kept] = columns[n];
       weights[kept] = weights[n];
-      kept += math::abs(weights[n]) > least_share * largest ? 1 : 0;
+      kept += static_cast<int>(math::abs(weights[n]) > least_share * largest);
     }
     for (; kept > most; --kept) {
       int least = pinned;
@@ -91,7 +98,6 @@ class ShortRows {
   struct Packed {
     WeightRows rows;
     float* weights;
-    Index entries;
   };
   Packed packed(int block, int width) const;
 

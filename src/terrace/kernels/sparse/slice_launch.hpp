@@ -4,6 +4,7 @@
 
 #include <terrace/kernels/modes.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
+#include <terrace/kernels/sparse/quad.hpp>
 #include <terrace/kernels/sparse/slices.hpp>
 
 namespace terrace::detail {
@@ -21,63 +22,102 @@ struct Lane {
   }
 };
 
-/// Sums over `Lanes` neighbouring lanes of a slice: all on a CPU, and one on a GPU.
-template <Half half, int Lanes, class T, class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void visit_lanes(const typename SlicedMatrix<T>::Data& a, const T* x,
-                                             int number, int first_lane, const Visit& visit) {
-  const Slice slice = a.slices[number];
-  const int begin = half == Half::upper ? slice.lower : 0;
-  const int end = half == Half::lower ? slice.lower : slice.lower + slice.upper;
-  const int* indices = a.indices + slice.start + first_lane;
-  const T* values = a.values + slice.start + first_lane;
-  T sums[Lanes] = {};
-  for (Index at = Index{begin} * kSliceRows; at < Index{end} * kSliceRows; at += kSliceRows) {
-    TERRACE_UNROLL
-    for (int lane = 0; lane < Lanes; ++lane) sums[lane] += values[at + lane] * x[indices[at + lane]];
-  }
-  const Index first = Index{number} * kSliceRows + first_lane;
-  TERRACE_UNROLL
-  for (int lane = 0; lane < Lanes; ++lane) {
-    const int row = a.rows[first + lane];
-    if (row >= 0) visit(Lane<T>{row, a.inverse_diagonal[first + lane], sums[lane]});
-  }
+/// Calls `visit(begin, end)` for the entries of a slice in each chosen half.
+template <Half half, class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void visit_halves(const Slice* slice, const Visit& visit) {
+  if (half != Half::upper) visit(slice[0].lower, slice[1].lower);
+  if (half != Half::lower) visit(slice[0].upper, slice[1].upper);
+}
+
+template <class T, class Kernel>
+KOKKOS_FORCEINLINE_FUNCTION void finish_row(const typename SlicedMatrix<T>::Data& a, Index place,
+                                            T sum, const Kernel& kernel) {
+  const int row = a.rows[place];
+  if (row >= 0) kernel(Lane<T>{row, a.inverse_diagonal[place], sum});
 }
 
 template <Half half, class T, class Kernel>
-struct SliceThread {
+struct LaneThread {
   typename SlicedMatrix<T>::Data a;
   const T* x;
   Kernel kernel;
 
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
-    visit_lanes<half, 1>(a, x, static_cast<int>(thread / kSliceRows),
-                         static_cast<int>(thread % kSliceRows), kernel);
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t place) const {
+    T sum = 0;
+    visit_halves<half>(a.slices + place / kLanesPerSlice, [&](Offset begin, Offset end) {
+      for (Offset at = begin + place % kLanesPerSlice; at < end; at += kLanesPerSlice) {
+        sum += a.values[at] * x[a.indices[at]];
+      }
+    });
+    finish_row(a, place, sum, kernel);
+  }
+};
+
+/// One CPU thread's run of slices, with `Rows` rows in each.
+template <Half half, int Rows, class T, class Kernel>
+struct SliceRun {
+  typename SlicedMatrix<T>::Data a;
+  const T* x;
+  Kernel kernel;
+  const int* bounds;
+  int step;
+
+  TERRACE_FLATTEN void operator()(int task) const {
+    const SliceRun own = *this;
+    const int last = step > 0 ? bounds[task + 1] : bounds[task] - 1;
+    for (int slice = step > 0 ? bounds[task] : bounds[task + 1] - 1; slice != last; slice += step) {
+      own.visit(slice);
+    }
+  }
+
+  void visit(int slice) const {
+    const std::ptrdiff_t ahead = 2048 * step;
+    Quad<T> sums[kLanesPerSlice / 4];
+    visit_halves<half>(a.slices + slice, [&](Offset begin, Offset end) {
+      for (Offset at = begin; at < end; at += kLanesPerSlice) {
+        prefetch(a.values + at, ahead);
+        prefetch(a.indices + at, ahead);
+        TERRACE_UNROLL
+        for (int n = 0; n < kLanesPerSlice / 4; ++n)
+          sums[n].add(a.values + at + 4 * n, a.indices + at + 4 * n, x);
+      }
+    });
+    if constexpr (Rows == 1) {
+      for (int n = 1; n < kLanesPerSlice / 4; ++n) sums[0] += sums[n];
+      finish_row(a, slice, sums[0].total(), kernel);
+    } else {
+      prefetch(a.rows + Index{slice} * Rows, ahead / 2);
+      prefetch(a.inverse_diagonal + Index{slice} * Rows, ahead / 2);
+      TERRACE_UNROLL
+      for (int lane = 0; lane < Rows; ++lane) {
+        finish_row(a, Index{slice} * Rows + lane, sums[lane / 4][lane % 4], kernel);
+      }
+    }
   }
 };
 
 template <Half half, class T, class Kernel>
-void run_phase(const char* label, const SlicedMatrix<T>& a, const std::vector<int>& bounds,
-               Index entries, SweepOrder order, const T* x, const Kernel& kernel) {
+void run_phase(const char* label, const SlicedMatrix<T>& a, const SweepPlan::Phase& phase,
+               SweepOrder order, const T* x, const Kernel& kernel) {
   const Context& context = a.context();
-  const typename SlicedMatrix<T>::Data data = a.data();
   if constexpr (kRunsOnHost) {
     if (context.traversal() == Traversal::rows) {
-      const int* runs = bounds.data();
-      const Items tasks{static_cast<int>(bounds.size()) - 1, entries};
-      return for_each_item(context, label, tasks, [=](int task) {
-        const Kernel own = kernel;
-        const int step = order == SweepOrder::forward ? 1 : -1;
-        const int last = step > 0 ? runs[task + 1] : runs[task] - 1;
-        for (int slice = step > 0 ? runs[task] : runs[task + 1] - 1; slice != last; slice += step) {
-          visit_lanes<half, kSliceRows>(data, x, slice, 0, own);
-        }
-      });
+      const Items tasks{static_cast<int>(phase.bounds.size()) - 1, phase.entries};
+      const int step = order == SweepOrder::forward ? 1 : -1;
+      if (a.plan().rows_per_slice() == 1) {
+        return for_each_item(
+            context, label, tasks,
+            SliceRun<half, 1, T, Kernel>{a.data(), x, kernel, phase.bounds.data(), step});
+      }
+      return for_each_item(context, label, tasks,
+                           SliceRun<half, kLanesPerSlice, T, Kernel>{a.data(), x, kernel,
+                                                                     phase.bounds.data(), step});
     }
   }
   Kokkos::parallel_for(label,
-                       ThreadPolicy(context.space(), Index{bounds.front()} * kSliceRows,
-                                    Index{bounds.back()} * kSliceRows),
-                       SliceThread<half, T, Kernel>{data, x, kernel});
+                       ThreadPolicy(context.space(), Index{phase.bounds.front()} * kLanesPerSlice,
+                                    Index{phase.bounds.back()} * kLanesPerSlice),
+                       LaneThread<half, T, Kernel>{a.data(), x, kernel});
 }
 
 /// Visits the rows in the order of a sweep, so the kernel may write to its row of x.
@@ -87,15 +127,14 @@ void sweep_lanes(const char* label, const SlicedMatrix<T>& a, SweepOrder order, 
   const auto& phases = a.plan().phases();
   for (std::size_t n = 0; n < phases.size(); ++n) {
     const auto& phase = phases[order == SweepOrder::forward ? n : phases.size() - 1 - n];
-    run_phase<half>(label, a, phase.bounds, phase.entries, order, x, kernel);
+    run_phase<half>(label, a, phase, order, x, kernel);
   }
 }
 
 /// Visits the rows in any order.
 template <Half half, class T, class Kernel>
 void for_each_lane(const char* label, const SlicedMatrix<T>& a, const T* x, const Kernel& kernel) {
-  const SweepPlan::Phase& whole = a.plan().whole();
-  run_phase<half>(label, a, whole.bounds, whole.entries, SweepOrder::forward, x, kernel);
+  run_phase<half>(label, a, a.plan().whole(), SweepOrder::forward, x, kernel);
 }
 
 }  // namespace terrace::detail

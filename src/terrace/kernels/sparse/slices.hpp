@@ -8,16 +8,13 @@
 
 namespace terrace {
 
-#ifndef SLICE
-#define SLICE 8
-#endif
-inline constexpr int kSliceRows = kRunsOnHost ? SLICE : 32;
+inline constexpr int kLanesPerSlice = kRunsOnHost ? 8 : 32;
 
-/// Entry k of lane l is at `start + k * kSliceRows + l`. The first `lower` of each lane lead to rows
-/// that a forward sweep visits earlier, and the next `upper` to later ones. Diagonals are apart.
+/// Where a slice's entries start; they end where those of the next start. Each lane takes every
+/// kLanesPerSlice-th. Lower entries lead to rows that a forward sweep visits earlier, and upper
+/// ones to later rows. All lower entries precede all upper ones, and diagonals are apart.
 struct Slice {
-  Offset start;
-  int lower, upper;
+  Offset lower, upper;
 };
 
 /// The order of a sweep, and the places of the entries. It depends only on the pattern, which must
@@ -29,7 +26,7 @@ class SweepPlan {
  public:
   explicit SweepPlan(const SparseMatrix& a);
 
-  /// Slices that may be visited at once, or else the threads' own runs of them.
+  /// Tasks that may run at once.
   struct Phase {
     std::vector<int> bounds;  ///< of the tasks, each a run of slices for one thread
     Index entries;
@@ -38,13 +35,16 @@ class SweepPlan {
   const std::vector<Phase>& phases() const { return phases_; }
   /// All the slices, for kernels that need no order.
   const Phase& whole() const { return whole_; }
-  int slice_count() const { return static_cast<int>(slices_.extent(0)); }
+
+  /// On CPUs a long row fills the lanes of a slice by itself, and a thread keeps the rows' order.
+  int rows_per_slice() const { return rows_per_slice_; }
+  int slice_count() const { return static_cast<int>(slices_.extent(0)) - 1; }
   Index padded_entries() const { return whole_.entries; }
 
   const Slice* slices() const { return slices_.data(); }
-  /// The row in each lane. Spare lanes hold its complement.
+  /// The rows of each slice in turn, and -1 for spare lanes.
   const int* rows() const { return rows_.data(); }
-  /// For each entry of a row's pattern, whether it is lower: the row's group against the column's.
+  /// A sweep takes the rows by rising group, and then by rising number.
   const int* groups() const { return groups_.data(); }
 
  private:
@@ -52,7 +52,13 @@ class SweepPlan {
   DeviceArray<int> rows_, groups_;
   std::vector<Phase> phases_;
   Phase whole_;
+  int rows_per_slice_;
 };
+
+/// A row's place in the order of a sweep.
+KOKKOS_FORCEINLINE_FUNCTION Index sweep_rank(const int* groups, int row) {
+  return Index{groups[row]} << 32 | row;
+}
 
 /// `scale` times a matrix, in the places of a plan. Copies share the data.
 template <class T>
@@ -69,14 +75,15 @@ class SlicedMatrix {
     const int* rows;
     const int* indices;
     const T* values;
-    const T* inverse_diagonal;  ///< by lane
+    const T* inverse_diagonal;  ///< in the order of `rows`
   };
 
   const Context& context() const { return context_; }
   const Layout& layout() const { return layout_; }
   const SweepPlan& plan() const { return plan_; }
   Data data() const {
-    return {plan_.slices(), plan_.rows(), indices_.data(), values_.data(), inverse_diagonal_.data()};
+    return {plan_.slices(), plan_.rows(), indices_.data(), values_.data(),
+            inverse_diagonal_.data()};
   }
 
  private:

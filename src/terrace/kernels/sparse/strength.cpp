@@ -38,18 +38,17 @@ Sums<3> measure_rows(const SparseMatrix& a, const double* magnitudes, double* di
 }
 
 Prolongation node_indicators(const Context& context, int rows, int size) {
-  const auto offsets = allocate<Offset>(context, Index{rows} + WeightRows::kSlack, kPurpose);
-  const auto indices = allocate<int>(context, Index{rows} + WeightRows::kSlack, kPurpose);
-  const auto weights = allocate<float>(context, Index{rows} + WeightRows::kSlack, kPurpose);
+  const auto offsets = allocate<Offset>(context, Index{rows} + 1, kPurpose);
+  const auto indices = allocate<int>(context, rows, kPurpose);
+  const auto weights = allocate<float>(context, rows, kPurpose);
   for_each_item(
-      context, "terrace::sparse::node_indicators", {rows + WeightRows::kSlack, rows},
-      KOKKOS_LAMBDA(int i) {
+      context, "terrace::sparse::node_indicators", {rows + 1, rows}, KOKKOS_LAMBDA(int i) {
         offsets(i) = i;
-        indices(i) = i < rows ? i / size : 0;
+        if (i == rows) return;
+        indices(i) = i / size;
         weights(i) = 1;
       });
-  return {context, rows / size, 1, rows,
-          {Kokkos::subview(offsets, std::make_pair(0, rows + 1)), indices, weights}};
+  return {context, rows / size, 1, {offsets, indices, weights}};
 }
 
 }  // namespace

@@ -22,7 +22,8 @@ void sweep(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x, double we
   }
   sweep_lanes<Half::both>(
       "terrace::sparse::sor", a, order, out, KOKKOS_LAMBDA(const Lane<T>& lane) {
-        out[lane.row] += share * (lane.inverse_diagonal * (right[lane.row] - lane.sum) - out[lane.row]);
+        out[lane.row] +=
+            share * (lane.inverse_diagonal * (right[lane.row] - lane.sum) - out[lane.row]);
       });
 }
 
@@ -62,8 +63,9 @@ void apply(const SlicedMatrix<T>& a, const Vector<T>& x, Vector<T>& y) {
   const T* in = x.data();
   T* out = y.data();
   for_each_lane<Half::both>(
-      "terrace::sparse::level_apply", a, in,
-      KOKKOS_LAMBDA(const Lane<T>& lane) { out[lane.row] = lane.sum + lane.diagonal() * in[lane.row]; });
+      "terrace::sparse::level_apply", a, in, KOKKOS_LAMBDA(const Lane<T>& lane) {
+        out[lane.row] = lane.sum + lane.diagonal() * in[lane.row];
+      });
 }
 
 template <class T>
@@ -83,14 +85,16 @@ Vector<T> l1_scales(const SlicedMatrix<T>& a) {
   Vector<T> scales = zeros_like<T>(a);
   const typename SlicedMatrix<T>::Data data = a.data();
   T* out = scales.data();
+  const int per_slice = a.plan().rows_per_slice();
   for_each_item(
       a.context(), "terrace::sparse::l1_scales",
-      {a.plan().slice_count() * kSliceRows, a.plan().padded_entries()}, KOKKOS_LAMBDA(int place) {
+      {a.plan().slice_count() * per_slice, a.plan().padded_entries()}, KOKKOS_LAMBDA(int place) {
         if (data.rows[place] < 0) return;
-        const Slice slice = data.slices[place / kSliceRows];
-        const T* values = data.values + slice.start + place % kSliceRows;
         T others = 0;
-        for (Index k = 0; k < slice.lower + slice.upper; ++k) others += math::abs(values[k * kSliceRows]);
+        visit_halves<Half::both>(data.slices + place / per_slice, [&](Offset begin, Offset end) {
+          for (Offset at = begin + place % per_slice; at < end; at += per_slice)
+            others += math::abs(data.values[at]);
+        });
         const T inverse = data.inverse_diagonal[place];
         out[data.rows[place]] = inverse / (1 + others * math::abs(inverse));
       });
@@ -127,7 +131,7 @@ void simultaneous_sweep(const SlicedMatrix<T>& a, const Vector<T>& scales, const
   template void residual_after_first_sweep(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&); \
   template void sweep_back_after_first(const SlicedMatrix<T>&, Vector<T>&);                       \
   template void residual(const SlicedMatrix<T>&, const Vector<T>&, const Vector<T>&, Vector<T>&); \
-  template void apply(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&); \
+  template void apply(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&);                      \
   template Vector<T> l1_scales(const SlicedMatrix<T>&);                                           \
   template void simultaneous_sweep(const SlicedMatrix<T>&, const Vector<T>&, const Vector<T>&,    \
                                    const Vector<T>*, double, double, Vector<T>&);

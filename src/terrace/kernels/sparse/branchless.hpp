@@ -1,0 +1,37 @@
+#pragma once
+
+// On irregular data a CPU's time goes to mispredicted branches and to waiting for memory.
+
+#include <cstdint>
+#include <cstring>
+#include <terrace/kernels/portability.hpp>
+
+namespace terrace::detail {
+
+/// Compilers make a branch of `?:` wherever they guess that it pays.
+template <class Integer>
+KOKKOS_FORCEINLINE_FUNCTION Integer select(bool condition, Integer if_true, Integer if_false) {
+  return if_false ^ ((if_true ^ if_false) & -static_cast<Integer>(condition));
+}
+
+/// `value`, or zero.
+KOKKOS_FORCEINLINE_FUNCTION double kept_if(bool condition, double value) {
+  std::uint64_t bits = 0;
+  memcpy(&bits, &value, sizeof(bits));
+  bits &= -static_cast<std::uint64_t>(condition);
+  memcpy(&value, &bits, sizeof(bits));
+  return value;
+}
+
+/// Asks for the cache line at a distance in bytes from an entry. It may lie outside the array.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const T* entry,
+                                          [[maybe_unused]] std::ptrdiff_t bytes = 0) {
+  if constexpr (kRunsOnHost) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(entry) + bytes));
+  }
+}
+
+}  // namespace terrace::detail

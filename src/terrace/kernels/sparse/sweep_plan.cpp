@@ -1,0 +1,237 @@
+#include <cmath>
+#include <terrace/kernels/math.hpp>
+#include <terrace/kernels/sparse/branchless.hpp>
+#include <terrace/kernels/sparse/colouring.hpp>
+#include <terrace/kernels/sparse/grouping.hpp>
+#include <terrace/kernels/sparse/slices.hpp>
+#include <terrace/kernels/tune.hpp>
+#include <terrace/kernels/upload.hpp>
+
+namespace terrace {
+namespace {
+
+using namespace detail;
+
+constexpr const char* kPurpose = "the smoother";
+
+// Groups of the threads' own rows come first, a few for each window, and then one for each colour
+// of the shared rows.
+struct GroupNumbers {
+  Parts parts;
+  int window_shift, windows_per_part, groups_per_window, colours;
+
+  KOKKOS_INLINE_FUNCTION int first_of_part(int part) const {
+    return part * windows_per_part * groups_per_window;
+  }
+  KOKKOS_INLINE_FUNCTION int first_shared() const { return first_of_part(parts.count()); }
+  int count() const { return first_shared() + colours; }
+};
+
+int count_colours(const SparseMatrix& a, const int* colours) {
+  const double last = reduce_over_items<1, Reduction::maximum>(
+      a.context(), "terrace::sparse::count_colours", {a.rows(), a.rows()},
+      KOKKOS_LAMBDA(int i) { return Sums<1>{{static_cast<double>(colours[i])}}; })[0];
+  return static_cast<int>(std::max(last, 0.0)) + 1;
+}
+
+// Turns colours into groups. It is enough to share one end of each link between two parts.
+void number_groups(const SparseMatrix& a, const GroupNumbers& numbers, int* groups) {
+  const MatrixRows rows = a.data();
+  for_each_item(
+      a.context(), "terrace::sparse::number_groups", {numbers.parts.count(), a.entries()},
+      KOKKOS_LAMBDA(int part) {
+        const int begin = numbers.parts.begin(part);
+        const auto next_shared = [&](int after) {
+          const Offset end = rows.offsets[numbers.parts.end(part)];
+          Offset n = begin > 0 ? rows.offsets[after] : end;
+          while (n < end && rows.indices[n] >= begin) ++n;
+          return n;
+        };
+        Offset shared_entry = next_shared(begin);
+        for (int i = begin, end = numbers.parts.end(part); i < end; ++i) {
+          if (shared_entry < rows.offsets[i + 1]) {
+            groups[i] += numbers.first_shared();
+            shared_entry = next_shared(i + 1);
+          } else {
+            groups[i] = (numbers.groups_per_window > 1 ? groups[i] : 0) +
+                        numbers.first_of_part(part) +
+                        ((i - begin) >> numbers.window_shift) * numbers.groups_per_window;
+          }
+        }
+      });
+}
+
+struct HalfLengths {
+  int lower, upper;
+};
+
+// Rows sorted by group, and within one by the lengths of their halves, so that slices need little
+// padding. Each group has `classes` buckets.
+struct RowOrder {
+  Groups buckets;
+  int classes;
+  List<HalfLengths> lengths;
+};
+
+RowOrder order_rows(const SparseMatrix& a, const int* groups, int group_count, bool by_length) {
+  const Context& context = a.context();
+  const int steps =
+      by_length ? std::clamp(static_cast<int>(std::sqrt(a.rows() / group_count)), 1, 32) : 1;
+  const auto mean_length = static_cast<float>(a.entries() / std::max(1, a.rows()) + 1);
+  const float steps_per_entry = std::min(1.0F, static_cast<float>(steps) / (1.2F * mean_length));
+  const List<int> all_keys(context, a.rows());
+  const List<HalfLengths> all_lengths(context, a.rows());
+  const MatrixRows rows = a.data();
+  int* keys = all_keys.data();
+  HalfLengths* lengths = all_lengths.data();
+  for_each_item(
+      context, "terrace::sparse::measure_halves", rows_of(a), KOKKOS_LAMBDA(int i) {
+        const Index own = sweep_rank(groups, i);
+        Index lower = 0;
+        Index upper = 0;
+        for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
+          const Index other = sweep_rank(groups, rows.indices[n]);
+          lower -= (other - own) >> 63;
+          upper -= (own - other) >> 63;
+        }
+        lengths[i] = {static_cast<int>(lower), static_cast<int>(upper)};
+        const auto step = [&](Index length) {
+          return math::min(static_cast<int>(static_cast<float>(length) * steps_per_entry),
+                           steps - 1);
+        };
+        // Up and down in turn, so that neighbouring buckets are alike.
+        const int major = step(lower);
+        const int minor = select(major % 2 == 0, step(upper), steps - 1 - step(upper));
+        keys[i] = (groups[i] * steps + major) * steps + minor;
+      });
+  return {group_by_key(context, {a.rows(), 2 * Index{a.rows()}}, nullptr, keys,
+                       group_count * steps * steps, PlaceNothing{}),
+          steps * steps, all_lengths};
+}
+
+struct Cut {
+  DeviceArray<Slice> slices;
+  DeviceArray<int> rows;
+  std::vector<int> first_slices;       // by group
+  std::vector<Offset> entries_before;  // by group
+};
+
+Cut cut_into_slices(const Context& context, const RowOrder& order, int group_count, int per_slice) {
+  const Offset* bucket_starts = order.buckets.starts.data();
+  const Index classes = order.classes;
+  const auto first_slices = allocate<int>(context, group_count + 1, kPurpose);
+  int* firsts = first_slices.data();
+  const auto count = static_cast<int>(accumulate(
+      context, "terrace::sparse::count_slices", group_count, firsts, KOKKOS_LAMBDA(int group) {
+        const Offset size = bucket_starts[(group + 1) * classes] - bucket_starts[group * classes];
+        return (size + per_slice - 1) / per_slice;
+      }));
+  const auto all_slices = allocate<Slice>(context, Index{count} + 1, kPurpose);
+  const auto all_rows = allocate<int>(context, Index{count} * per_slice, kPurpose);
+  // The sizes of all lower halves, then of all upper ones, and after that their starts.
+  const List<Offset> all_starts(context, 2 * Index{count} + 1);
+  Offset* starts = all_starts.data();
+  int* rows = all_rows.data();
+  const int* members = order.buckets.members.data();
+  const HalfLengths* lengths = order.lengths.data();
+  for_each_item(
+      context, "terrace::sparse::cut_slices", {count, order.lengths.size()},
+      KOKKOS_LAMBDA(int slice) {
+        int group = 0;
+        for (int range = group_count; range > 1; range -= range / 2) {
+          group += select(firsts[group + range / 2] <= slice, range / 2, 0);
+        }
+        const Offset first =
+            bucket_starts[group * classes] + Offset(slice - firsts[group]) * per_slice;
+        const Offset end = bucket_starts[(group + 1) * classes];
+        Index lower = 0;
+        Index upper = 0;
+        for (int lane = 0; lane < per_slice; ++lane) {
+          const bool is_spare = first + lane >= end;
+          const int i = members[is_spare ? first : first + lane];
+          rows[Index{slice} * per_slice + lane] = is_spare ? -1 : i;
+          lower = math::max<Index>(lower, lengths[i].lower);
+          upper = math::max<Index>(upper, lengths[i].upper);
+        }
+        const auto padded = [&](Index length) {
+          return (length * per_slice + kLanesPerSlice - 1) / kLanesPerSlice * kLanesPerSlice;
+        };
+        starts[slice] = padded(lower);
+        starts[Index{count} + slice] = padded(upper);
+      });
+  accumulate(
+      context, "terrace::sparse::slice_starts", 2 * Index{count}, starts,
+      KOKKOS_LAMBDA(Index half) { return starts[half]; });
+  const auto entries_before = allocate<Offset>(context, group_count + 1, kPurpose);
+  Slice* slices = all_slices.data();
+  Offset* before = entries_before.data();
+  for_each_item(
+      context, "terrace::sparse::place_slices", {std::max(count, group_count) + 1, count},
+      KOKKOS_LAMBDA(int n) {
+        const Offset* upper_starts = starts + count;
+        if (n <= count) slices[n] = {starts[n], upper_starts[n]};
+        if (n <= group_count)
+          before[n] = starts[firsts[n]] + upper_starts[firsts[n]] - upper_starts[0];
+      });
+  return {all_slices, all_rows, download(context, first_slices), download(context, entries_before)};
+}
+
+// Splits the slices of a range of groups evenly.
+SweepPlan::Phase shared_phase(const GroupNumbers& numbers, const Cut& cut, int begin, int end) {
+  const int threads = numbers.windows_per_part > 0 ? std::max(1, numbers.parts.count()) : 1;
+  const int first = cut.first_slices[begin];
+  const Index count = cut.first_slices[end] - first;
+  SweepPlan::Phase phase{{},
+                         static_cast<Index>(cut.entries_before[end] - cut.entries_before[begin])};
+  for (int task = 0; task <= threads; ++task) {
+    phase.bounds.push_back(first + static_cast<int>(count * task / threads));
+  }
+  return phase;
+}
+
+std::vector<SweepPlan::Phase> plan_phases(const GroupNumbers& numbers, const Cut& cut) {
+  std::vector<SweepPlan::Phase> phases;
+  if (numbers.first_shared() > 0) {
+    phases.push_back(shared_phase(numbers, cut, 0, numbers.first_shared()));
+    for (int part = 0; part < numbers.parts.count(); ++part) {
+      phases.back().bounds[part] = cut.first_slices[numbers.first_of_part(part)];
+    }
+  }
+  for (int group = numbers.first_shared(); group < numbers.count(); ++group) {
+    if (cut.first_slices[group] == cut.first_slices[group + 1]) continue;
+    phases.push_back(shared_phase(numbers, cut, group, group + 1));
+  }
+  return phases;
+}
+
+}  // namespace
+
+SweepPlan::SweepPlan(const SparseMatrix& a) {
+  const Context& context = a.context();
+  const Parts parts = Parts::for_threads(context, {a.rows(), a.entries() / 4});
+  groups_ = colour_rows(a, parts).array();
+  const int colours = count_colours(a, groups_.data());
+  const bool has_threads = context.traversal() == Traversal::rows;
+  // Long rows come with many colours, which would leave too few rows of each to fill slices.
+  const bool has_long_rows =
+      has_threads && (a.entries() >= tune("LONG", 32) * a.rows() ||
+                      parts.length < tune("FEW", 4) * kLanesPerSlice * colours);
+  rows_per_slice_ = has_long_rows ? 1 : kLanesPerSlice;
+  const int shift = has_long_rows ? 30 : static_cast<int>(tune("WINDOW", 12));
+  const GroupNumbers numbers{parts, shift, has_threads ? ((parts.length - 1) >> shift) + 1 : 0,
+                             has_long_rows ? 1 : colours, colours};
+  if (has_threads) number_groups(a, numbers, groups_.data());
+  const Cut cut =
+      cut_into_slices(context, order_rows(a, groups_.data(), numbers.count(), !has_long_rows),
+                      numbers.count(), rows_per_slice_);
+  slices_ = cut.slices;
+  rows_ = cut.rows;
+  phases_ = plan_phases(numbers, cut);
+  whole_ = shared_phase(numbers, cut, 0, numbers.count());
+  if (tune("V", 0))
+    printf("  rows %d colours %d per %d padding %.2f private %.2f\n", a.rows(), colours,
+           rows_per_slice_, 1.0 * whole_.entries / (a.entries() - a.rows()),
+           1.0 * phases_[0].entries / whole_.entries);
+}
+
+}  // namespace terrace
