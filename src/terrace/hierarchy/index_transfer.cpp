@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <terrace/hierarchy/index_transfer.hpp>
 #include <terrace/kernels/vector_ops.hpp>
+#include <utility>
 
 namespace terrace {
 namespace {
@@ -20,19 +21,25 @@ Index offset_of(const Layout& layout, Index index) {
 
 }  // namespace
 
-IndexTransfer::IndexTransfer(const Context& context, const Layout& whole,
-                             std::vector<Index> indices, const std::string& name)
-    : offsets_(Kokkos::view_alloc(context.space(), std::string("terrace::offsets")),
-               indices.size()) {
+std::vector<Index> sorted_index_set(std::vector<Index> indices, Index size,
+                                    const std::string& name) {
   require(!indices.empty(), name, " has no indices");
   std::sort(indices.begin(), indices.end());
   const Index suspect = indices.front() < 0 ? indices.front() : indices.back();
-  require(suspect >= 0 && suspect < whole.size(), name, " has the index ", suspect,
-          ", outside 0 to ", whole.size() - 1);
+  require(suspect >= 0 && suspect < size, name, " has the index ", suspect, ", outside 0 to ",
+          size - 1);
   if (const auto twice = std::adjacent_find(indices.begin(), indices.end());
       twice != indices.end()) {
     throw Error(join_text(name, " has the index ", *twice, " twice"));
   }
+  return indices;
+}
+
+IndexTransfer::IndexTransfer(const Context& context, const Layout& whole,
+                             std::vector<Index> indices, const std::string& name)
+    : offsets_(Kokkos::view_alloc(context.space(), std::string("terrace::offsets")),
+               indices.size()) {
+  indices = sorted_index_set(std::move(indices), whole.size(), name);
   for (Index& index : indices) index = offset_of(whole, index);
   const Kokkos::View<const Index*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged> host(indices.data(),
                                                                                     indices.size());

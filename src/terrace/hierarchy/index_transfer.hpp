@@ -6,6 +6,10 @@
 
 namespace terrace {
 
+/// Throws if there is no index, or one is repeated or not below `size`; `name` begins the message.
+std::vector<Index> sorted_index_set(std::vector<Index> indices, Index size,
+                                    const std::string& name);
+
 /// Puts the entries of a flat vector at chosen places in a larger one.
 class IndexTransfer final : public Transfer {
  public:
