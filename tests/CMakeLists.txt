@@ -25,6 +25,7 @@ terrace_add_tests(terrace_solver_tests THREADS 1 2 5 FOLDERS hierarchy solvers p
 target_sources(terrace_solver_tests PRIVATE support/host_problem.cpp)
 
 terrace_add_tests(terrace_krylov_tests THREADS 1 2 5 FOLDERS krylov)
+target_link_libraries(terrace_krylov_tests PRIVATE Terrace::io)
 
 terrace_add_tests(terrace_io_tests THREADS 2 FOLDERS io)
 find_package(ZLIB REQUIRED)

@@ -3,6 +3,7 @@
 #include <terrace/kernels/sparse/structure.hpp>
 #include <terrace/solvers/linear/cycle_preconditioner.hpp>
 #include <terrace/solvers/linear/diagonal_preconditioner.hpp>
+#include <terrace/solvers/linear/hiptmair_xu.hpp>
 #include <terrace/solvers/linear/krylov.hpp>
 #include <terrace/solvers/linear/matrix_operator.hpp>
 #include <terrace/solvers/linear/sparse_solver.hpp>
@@ -61,7 +62,11 @@ class SparseSolver::Implementation {
   Implementation(const SparseMatrix& a, const SparseOptions& options, MatrixHints hints)
       : options_(options), hints_(std::move(hints)), a_(a) {
     validate(options);
-    require(!hints_.gradient, "the Hiptmair-Xu preconditioner is not available");
+    if (hints_.gradient) {
+      require(hints_.coordinates.has_value(), "a discrete gradient needs the nodes' coordinates");
+      require(!hints_.near_null_space && !hints_.prolongations,
+              "a discrete gradient goes with neither a near-null space nor prolongations");
+    }
     prepare();
   }
 
@@ -107,7 +112,11 @@ class SparseSolver::Implementation {
     if (a_.survey.lone_diagonals > 0) lone_diagonal_ = lone_diagonal(a);
     const bool is_symmetric = a_.survey.is_symmetric || (lone_diagonal_ && is_symmetric_without(a, *lone_diagonal_));
     const auto earlier = std::exchange(attempts_, plan_attempts(a_.survey, is_symmetric, options_.krylov));
-    if (hierarchy_) {
+    if (hiptmair_xu_) {
+      hiptmair_xu_->update(a_);
+    } else if (hints_.gradient) {
+      hiptmair_xu_.emplace(a_, *hints_.gradient, *hints_.coordinates, options_);
+    } else if (hierarchy_) {
       hierarchy_->update(a_);
       cycle_->refresh();
     } else if (attempts_.front().uses_levels) {
@@ -123,12 +132,16 @@ class SparseSolver::Implementation {
   }
 
   Preconditioner& preconditioner(const Attempt& attempt) {
+    if (attempt.uses_levels && hiptmair_xu_) return *hiptmair_xu_;
     if (attempt.uses_levels) return *cycle_;
     if (!diagonal_) diagonal_.emplace(positive_diagonal(a_.matrix));
     return *diagonal_;
   }
 
-  std::string levels_method() const { return hierarchy_ ? hierarchy_->method() : ""; }
+  std::string levels_method() const {
+    if (hiptmair_xu_) return "Hiptmair-Xu";
+    return hierarchy_ ? hierarchy_->method() : "";
+  }
 
   SparseOptions options_;
   MatrixHints hints_;
@@ -137,6 +150,7 @@ class SparseSolver::Implementation {
   std::vector<Attempt> attempts_;
   std::shared_ptr<AlgebraicHierarchy> hierarchy_;
   std::optional<CyclePreconditioner> cycle_;
+  std::optional<HiptmairXu> hiptmair_xu_;
   std::optional<DiagonalPreconditioner> diagonal_;
   std::optional<KrylovSolver> krylov_;
 };
