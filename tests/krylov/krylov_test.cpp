@@ -253,6 +253,17 @@ TEST(Krylov, CgOutlastsAPlateau) {
   EXPECT_TRUE(report.converged());
 }
 
+TEST(Krylov, ALongSolveEndsNearWhatRoundingAllows) {
+  const Dense second = tridiagonal(120, -1, 2, -1);
+  const Dense a = second * second;
+  const auto [report, x] =
+      solve(KrylovMethod::cg, a, NoPreconditioner(), Column(120, 0.1), {1e-12, 0, 5000});
+  EXPECT_EQ(report.status, Status::rounding_limit) << report.reason;
+  const Context context;
+  EXPECT_LT(report.history.back().norm,
+            0.5 * rounding_error(to_sparse(context, a), to_vector(context, x)));
+}
+
 TEST(Krylov, FlexibleMethodsTolerateAVaryingPreconditioner) {
   for (const KrylovMethod method : {KrylovMethod::fcg, KrylovMethod::gmres}) {
     const Dense a = lattice_laplacian(8, 0.01);

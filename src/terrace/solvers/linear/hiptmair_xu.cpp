@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <terrace/kernels/entrywise.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/auxiliary_matrix.hpp>
 #include <terrace/kernels/sparse/edge_transfer.hpp>
@@ -27,8 +28,13 @@ class NodalSpace {
     take_values(diagonal);
   }
 
-  // How little of A's diagonal is left in this space, at worst.
-  double least_share() const { return least_positive(*shares_); }
+  // Whether a correction from here can be added to others in float. It outweighs them by up to one
+  // over the least share, and by more if nodes that A does not see leave null vectors.
+  bool fits_float() const {
+    Vector<double> seen = zeros_like(fixed_);
+    add(1.0, fixed_, 1.0, *shares_, seen);
+    return least_positive(*shares_) > (min_entry(seen) > 0 ? 1e-9 : 1e-4);
+  }
 
   void solve(const Vector<double>& r, Vector<double> z) {
     cycle_ ? cycle_->apply(r, z) : fill(z, 0);
@@ -139,8 +145,7 @@ class HiptmairXu::Implementation {
     const double smallest = measures.smallest_diagonal;
     const double largest = measures.largest_diagonal;
     scale_ = 1 / std::clamp(std::sqrt(smallest) * std::sqrt(largest), 1e-300, 1e300);
-    // The gradients in a correction outweigh the rest by up to one over the least share.
-    const bool fits_float = largest < 1e16 * smallest && potentials_->least_share() > 1e-9;
+    const bool fits_float = largest < 1e16 * smallest && potentials_->fits_float();
     if (fits_float && options_.precision == CyclePrecision::mixed && !in_double_) {
       return prepare(in_float_);
     }

@@ -11,10 +11,8 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // Relative to the first residual of a run, no estimate below this can be trusted.
 constexpr double kDeepestEstimate = 1e-14;
 constexpr double kLargestGrowth = 1e10;
-// Relative to b, residuals below this may be near the rounding limit, which costs a product to
-// find.
-constexpr double kNearRounding = 1e-9;
-
+// How long a run may go on below the rounding bound, for a tolerance that is far below it.
+constexpr int kStepsInNoise = 32;
 // Scaling by a power of two is exact.
 double unit_near(double norm) { return std::ldexp(1.0, std::clamp(std::ilogb(norm), -1000, 1000)); }
 
@@ -75,7 +73,7 @@ class Solve {
     if (!begin()) return std::nullopt;
     while (true) {
       const Pause pause = run();
-      recurrence_.settle(system_);
+      settle();
       measure();
       if (!report(pause) || !recover(pause)) break;
       remember_if_best();
@@ -116,6 +114,21 @@ class Solve {
     return true;
   }
 
+  // Every step rounds what it is added to. After a miss they go into a correction, so that x is
+  // rounded once per run.
+  detail::ScaledSystem for_steps() {
+    if (has_missed_ && !correction_) correction_ = zeros_like(b_);
+    return {system_.a, system_.preconditioner, correction_ ? *correction_ : system_.x,
+            system_.unit};
+  }
+
+  void settle() {
+    recurrence_.settle(for_steps());
+    if (!correction_) return;
+    add(1.0, *correction_, 1.0, system_.x, system_.x);
+    fill(*correction_, 0);
+  }
+
   void measure() {
     Vector<double>& r = recurrence_.residual();
     const double square = system_.a.residual(b_, system_.x, 1 / system_.unit, r);
@@ -132,6 +145,11 @@ class Solve {
 
   double rounding_bound() const { return system_.a.rounding_error(system_.x); }
 
+  // The bound costs a product and a vector, which quick solves to usual tolerances should not pay.
+  bool may_be_near_rounding(double norm) const {
+    return norm < (pace_.iterations() < 64 ? 1e-9 : 1e-5) * b_norm_;
+  }
+
   // The estimate at which to look at the true residual.
   double target(double bound) const {
     // After a miss, leave room for the error of the estimate.
@@ -143,10 +161,11 @@ class Solve {
 
   Pause run() {
     restart();
-    double bound = has_missed_ || norm_ < kNearRounding * b_norm_ ? rounding_bound() : 0;
+    double bound = has_missed_ || may_be_near_rounding(norm_) ? rounding_bound() : 0;
     double lowest = norm_;
+    int steps_in_noise = 0;
     for (long steps = 1, next_rounding_check = 0;; ++steps) {
-      const detail::Recurrence::Step step = recurrence_.step(system_);
+      const detail::Recurrence::Step step = recurrence_.step(for_steps());
       const double estimate = step.norm * system_.unit;
       failure_ = step.failure;
       if (!std::isfinite(estimate)) failure_ = Failure::non_finite;
@@ -154,13 +173,14 @@ class Solve {
       if (failure_) return Pause::failed;
 
       // On a singular system the estimate itself stalls at the rounding limit, and then grows.
-      if (estimate > lowest && lowest < kNearRounding * b_norm_ && steps >= next_rounding_check) {
+      if (estimate > lowest && may_be_near_rounding(lowest) && steps >= next_rounding_check) {
         bound = rounding_bound();
         next_rounding_check = steps + steps / 4 + 1;
       }
       lowest = std::min(lowest, estimate);
-      if (estimate <= target(bound) || (lowest <= bound && estimate > 4 * lowest))
-        return Pause::claim;
+      if (lowest <= bound && progress_.tolerance() < 0.1 * bound) ++steps_in_noise;
+      const bool has_bottomed_out = steps_in_noise > (estimate > 4 * lowest ? 0 : kStepsInNoise);
+      if (estimate <= target(bound) || has_bottomed_out) return Pause::claim;
       if (step.is_last) return Pause::full;
       if (!progress_.record(estimate, std::nullopt, false)) return Pause::stopped;
       const auto left = pace_.update(estimate, target(bound));
@@ -247,6 +267,7 @@ class Solve {
   bool has_missed_ = false;
   int idle_runs_ = 0;
   Pace pace_;
+  std::optional<Vector<double>> correction_;
   std::optional<Failure> failure_;
 };
 
