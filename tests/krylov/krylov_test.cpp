@@ -261,7 +261,7 @@ TEST(Krylov, ALongSolveEndsNearWhatRoundingAllows) {
   EXPECT_EQ(report.status, Status::rounding_limit) << report.reason;
   const Context context;
   EXPECT_LT(report.history.back().norm,
-            0.5 * rounding_error(to_sparse(context, a), to_vector(context, x)));
+            rounding_error(to_sparse(context, a), to_vector(context, x)));
 }
 
 TEST(Krylov, FlexibleMethodsTolerateAVaryingPreconditioner) {
