@@ -93,7 +93,7 @@ KOKKOS_INLINE_FUNCTION bool invert(const Block& block, double* row_sizes, int* p
 }
 
 DeviceArray<Offset> starts_of_squares(const SparseMatrix& members, Index& total) {
-  const auto starts = allocate<Offset>(members.context(), Index{members.rows()} + 1, kPurpose);
+  auto starts = allocate<Offset>(members.context(), Index{members.rows()} + 1, kPurpose);
   const Offset* offsets = members.data().offsets;
   total = accumulate(
       members.context(), "terrace::blocks::starts", members.rows(), starts.data(),
