@@ -44,9 +44,6 @@ struct Providers {
 };
 
 struct MatrixArguments : RunArguments {
-  // Matrices that suit no hierarchy take many cheap iterations.
-  MatrixArguments() { stopping.max_iterations = 5000; }
-
   std::string matrix;
   std::optional<std::string> rhs, near_null_space, gradient, coordinates;
   SparseOptions options;

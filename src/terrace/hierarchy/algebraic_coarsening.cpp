@@ -3,7 +3,7 @@
 #include <terrace/kernels/entrywise.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/interpolation.hpp>
-#include <terrace/kernels/sparse/survey.hpp>
+#include <terrace/kernels/sparse/structure.hpp>
 #include <terrace/kernels/tune.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 
@@ -34,61 +34,109 @@ bool shrinks(int coarse_rows, const SparseMatrix& a) {
   return coarse_rows > 0 && coarse_rows < 0.85 * a.rows();
 }
 
+// On graphs in which everything is near everything else, smooth prolongations fill the levels.
+Index affordable_entries(const SparseMatrix& a) { return 2 * a.entries() + 100'000; }
+
 }  // namespace
 
-AlgebraicCoarsener::AlgebraicCoarsener(const SparseMatrix& a, const AlgebraicOptions& options,
+AlgebraicCoarsener::AlgebraicCoarsener(const CleanMatrix& clean, const AlgebraicOptions& options,
                                        const std::optional<Vector<double>>& near_null_space)
-    : options_(options), kind_(options.coarsening.value_or(AlgebraicCoarsening::aggregation)) {
-  if (options.aggressive_levels && !options.coarsening) kind_ = AlgebraicCoarsening::classical;
-  const bool is_classical = kind_ == AlgebraicCoarsening::classical;
-  require(!is_classical || (!near_null_space && options.block_size.value_or(1) == 1),
-          "classical coarsening takes neither a near-null space nor blocks; use aggregation");
-  if (is_classical) return;
+    : options_(options),
+      is_symmetric_(clean.is_symmetric),
+      share_(options.strength.value_or(0.25)) {
+  const SparseMatrix& a = clean.matrix;
+  const bool has_modes = near_null_space || options.block_size.value_or(1) > 1;
+  if (options.coarsening == AlgebraicCoarsening::classical ||
+      (!options.coarsening && options.aggressive_levels)) {
+    require(!has_modes,
+            "classical coarsening takes neither a near-null space nor blocks; use aggregation");
+    kind_ = AlgebraicCoarsening::classical;
+    return;
+  }
   const int block = options.block_size ? *options.block_size : likely_block_size(a);
-  require(block >= 1 && block <= kMaxWidth && a.rows() % block == 0, "the block size must be from 1 to ",
-          kMaxWidth, " and divide the ", a.rows(), " rows, not ", block);
+  require(block >= 1 && block <= kMaxWidth && a.rows() % block == 0,
+          "the block size must be from 1 to ", kMaxWidth, " and divide the ", a.rows(),
+          " rows, not ", block);
+  kind_ = options.coarsening.value_or(is_symmetric_ || has_modes || block > 1
+                                          ? AlgebraicCoarsening::aggregation
+                                          : AlgebraicCoarsening::classical);
   if (near_null_space) {
     const int count = near_null_space->layout().components;
     require(near_null_space->layout() == a.layout().with_components(count),
-            "the near-null vectors need ", a.rows(), " entries each, not ", near_null_space->size() / count);
-    require(count <= kMaxWidth, "there may be ", kMaxWidth, " near-null vectors at most, not ", count);
+            "the near-null vectors need ", a.rows(), " entries each, not ",
+            near_null_space->size() / count);
+    require(count <= kMaxWidth, "there may be ", kMaxWidth, " near-null vectors at most, not ",
+            count);
     modes_ = modes_from(*near_null_space, block);
   } else if (block > 1) {
     modes_ = constant_modes(a.context(), a.rows(), block);
   }
 }
 
-std::optional<Prolongation> AlgebraicCoarsener::next(const SparseMatrix& a,
-                                                     const RowMeasures& measures) {
+std::optional<SparseGalerkin> AlgebraicCoarsener::next(const SparseMatrix& a,
+                                                       const RowMeasures& measures) {
+  ++level_;
   // Rows this dominant bound the condition number, and smoothing alone is then the faster.
-  const double smoothable = level_ == 0 ? 0.9 : 0.7;
-  const int level = level_++;
-  if (measures.coupling <= smoothable) return std::nullopt;
+  if (measures.coupling <= (level_ == 0 ? tune("DOM", 0.9) : 0.7)) return std::nullopt;
   if (modes_) return aggregate_modes(a, measures);
-
-  const Strength strength(a, measures, options_.strength.value_or(level == 0 ? tune("THETA", 0.25) : tune("THETA1", tune("THETA", 0.25))));
-  if (kind_ == AlgebraicCoarsening::classical && level >= options_.aggressive_levels.value_or(0)) {
-    const Splitting splitting = split_points(a, strength);
-    if (!shrinks(splitting.coarse_count, a)) return std::nullopt;
-    return classical_interpolation(a, strength, splitting);
-  }
-  const Aggregates aggregates = aggregate(a, strength);
-  if (!shrinks(aggregates.count, a)) return std::nullopt;
-  if (kind_ == AlgebraicCoarsening::classical && tune("ROOT", 1)) return root_interpolation(a, strength, aggregates);
-  return smoothed_indicators(a, Strength(a, measures, strength.share * tune("FILTER", 1)), aggregates, static_cast<int>(tune("KEEP", 4))).prolongation(aggregates.count);
+  const bool splits =
+      kind_ == AlgebraicCoarsening::classical && level_ >= options_.aggressive_levels.value_or(0);
+  if (!splits) return aggregate_points(a, measures, kind_);
+  auto level = split(a, measures);
+  return level ? level : aggregate_points(a, measures, AlgebraicCoarsening::plain_aggregation);
 }
 
-std::optional<Prolongation> AlgebraicCoarsener::aggregate_modes(const SparseMatrix& a,
-                                                                const RowMeasures& measures) {
+std::optional<SparseGalerkin> AlgebraicCoarsener::split(const SparseMatrix& a,
+                                                        const RowMeasures& measures) const {
+  // With symmetric patterns, the entries of a sorted matrix and of its transpose line up.
+  const SparseMatrix mirror = is_symmetric_ ? a : transposed(a);
+  const SparseMatrix sorted = is_symmetric_ || level_ == 0 ? a : transposed(mirror);
+  const Strength strength(sorted, measures, share_, mirror.values().data());
+  const Splitting splitting = split_points(sorted, strength);
+  if (!shrinks(splitting.coarse_count, a)) return std::nullopt;
+  return SparseGalerkin::within(affordable_entries(a), a,
+                                classical_interpolation(sorted, strength, splitting));
+}
+
+std::optional<SparseGalerkin> AlgebraicCoarsener::aggregate_points(const SparseMatrix& a,
+                                                                   const RowMeasures& measures,
+                                                                   AlgebraicCoarsening kind) const {
+  const Strength strength(a, measures, level_ > 0 ? tune("THETA1", share_) : share_);
+  const Aggregates aggregates = aggregate(a, strength);
+  if (!shrinks(aggregates.count, a)) return std::nullopt;
+  if (kind != AlgebraicCoarsening::plain_aggregation) {
+    auto level = SparseGalerkin::within(
+        affordable_entries(a), a,
+        kind == AlgebraicCoarsening::classical
+            ? root_interpolation(a, strength, aggregates)
+            : smoothed_indicators(a, strength, aggregates, static_cast<int>(tune("KEEP", 4)))
+                  .prolongation(aggregates.count));
+    if (level) return level;
+  }
+  return SparseGalerkin(a, indicators(a.context(), aggregates).prolongation(aggregates.count));
+}
+
+std::optional<SparseGalerkin> AlgebraicCoarsener::aggregate_modes(const SparseMatrix& a,
+                                                                  const RowMeasures& measures) {
   const SparseMatrix nodes = node_matrix(a, measures, modes_->block);
   const RowMeasures node_measures(nodes);
   for (const double share : {options_.strength.value_or(tune("WTHETA", 0.25)), 0.0}) {
     const Aggregates aggregates = aggregate(nodes, Strength(nodes, node_measures, share));
     if (!shrinks(aggregates.count * modes_->count, a)) continue;
-    const double weight = tune("WOMEGA", 1.25) / jacobi_spectral_radius(a);
-    const ModalLevel made = smooth_modes(a, measures, weight, nodes, Strength(nodes, node_measures, share * tune("WFILTER", 0.2)), aggregates, *modes_);
-    modes_ = made.coarse_modes;
-    return made.prolongation;
+    const auto coarsened = [&](const detail::ShortRows& pattern, double weight) {
+      const ModalLevel made = smooth_modes(a, measures, weight, pattern, aggregates, *modes_);
+      auto level = SparseGalerkin::within(affordable_entries(a), a, made.prolongation);
+      if (level) modes_ = made.coarse_modes;
+      return level;
+    };
+    if (kind_ == AlgebraicCoarsening::aggregation) {
+      const Strength links(nodes, node_measures, share * tune("WFILTER", 0.2));
+      auto level = coarsened(
+          smoothed_indicators(nodes, links, aggregates, static_cast<int>(tune("WKEEP", 4))),
+          tune("WOMEGA", 1.25) / jacobi_spectral_radius(a));
+      if (level) return level;
+    }
+    if (auto level = coarsened(indicators(a.context(), aggregates), 0)) return level;
   }
   return std::nullopt;
 }

@@ -3,7 +3,6 @@
 #include <terrace/hierarchy/algebraic_hierarchy.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/smoother.hpp>
-#include <terrace/kernels/sparse/structure.hpp>
 #include <terrace/kernels/sparse/sweeps.hpp>
 #include <terrace/kernels/tune.hpp>
 #include <terrace/kernels/vector_ops.hpp>
@@ -13,24 +12,12 @@ namespace {
 
 // Inverting this many rows costs a small share of a setup.
 int invertible_rows(const SparseMatrix& finest) {
-  return std::clamp(static_cast<int>(std::cbrt(tune("DENSE", 2) * static_cast<double>(finest.entries()))), 60,
-                    DenseInverse::kMaxRows);
+  return std::clamp(
+      static_cast<int>(std::cbrt(tune("DENSE", 2) * static_cast<double>(finest.entries()))), 60,
+      DenseInverse::kMaxRows);
 }
 
 }  // namespace
-
-CleanMatrix::CleanMatrix(const SparseMatrix& a) : matrix(a), survey() {
-  require(a.rows() == a.columns(), "the matrix must be square, not ", a.rows(), " x ", a.columns());
-  survey = terrace::survey(a);
-  if (!survey.is_finite) {
-    throw Error(join_text("row ", first_non_finite_row(a), " of the matrix, counted from 0, holds NaN or infinity"));
-  }
-  if (!survey.is_sorted) {
-    matrix = sorted_and_merged(a);
-    survey = terrace::survey(matrix);
-  }
-  if (!survey.has_symmetric_pattern) matrix = with_symmetric_pattern(matrix);
-}
 
 template <class T>
 class AlgebraicHierarchy::Cycles final : public CycleLevels<T> {
@@ -39,15 +26,16 @@ class AlgebraicHierarchy::Cycles final : public CycleLevels<T> {
       : hierarchy_(hierarchy), scale_(hierarchy.scale()) {
     for (const Level& level : hierarchy.levels_) {
       if (!level.plan) break;
-      smoothers_.emplace_back(SlicedMatrix<T>(*level.plan, level.matrix, level.diagonal.data(), scale_),
-                              kind, weight);
+      smoothers_.emplace_back(
+          SlicedMatrix<T>(*level.plan, level.matrix, level.diagonal.data(), scale_), kind, weight);
     }
   }
 
   void refresh() override {
     scale_ = hierarchy_.scale();
     for (std::size_t n = 0; n < smoothers_.size(); ++n) {
-      smoothers_[n].update(hierarchy_.levels_[n].matrix, hierarchy_.levels_[n].diagonal.data(), scale_);
+      smoothers_[n].update(hierarchy_.levels_[n].matrix, hierarchy_.levels_[n].diagonal.data(),
+                           scale_);
     }
   }
 
@@ -94,54 +82,56 @@ class AlgebraicHierarchy::Cycles final : public CycleLevels<T> {
 
 AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a, const AlgebraicOptions& options,
                                        const std::optional<Vector<double>>& near_null_space)
-    : levels_{{a.matrix, a.matrix.layout()}} {
-  AlgebraicCoarsener coarsener(a.matrix, options, near_null_space);
+    : levels_{{a.matrix, a.matrix.layout()}}, is_symmetric_(a.is_symmetric) {
+  AlgebraicCoarsener coarsener(a, options, near_null_space);
   kind_ = coarsener.kind();
-  compute_levels([&](int level, const RowMeasures& measures) -> std::optional<Prolongation> {
-    if (level + 1 >= options.max_levels || matrix(level).rows() <= invertible_rows(a.matrix)) return std::nullopt;
+  compute_levels([&](int level, const RowMeasures& measures) -> std::optional<SparseGalerkin> {
+    if (level + 1 >= options.max_levels || matrix(level).rows() <= invertible_rows(a.matrix))
+      return std::nullopt;
     return coarsener.next(matrix(level), measures);
   });
 }
 
 AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a,
                                        const std::vector<SparseMatrix>& prolongations)
-    : levels_{{a.matrix, a.matrix.layout()}} {
-  compute_levels([&](int level, const RowMeasures& /*measures*/) -> std::optional<Prolongation> {
+    : levels_{{a.matrix, a.matrix.layout()}}, is_symmetric_(a.is_symmetric) {
+  compute_levels([&](int level, const RowMeasures& /*measures*/) -> std::optional<SparseGalerkin> {
     if (level == static_cast<int>(prolongations.size())) return std::nullopt;
     require(prolongations[level].context() == context(), "prolongation ", level,
             " belongs to another Context than the matrix");
-    return Prolongation(prolongations[level]);
+    return SparseGalerkin(matrix(level), Prolongation(prolongations[level]));
   });
 }
 
 void AlgebraicHierarchy::update(const CleanMatrix& a) {
-  require(a.matrix.context() == context() && have_same_pattern(a.matrix, matrix(0)),
-          "an update needs the Context and the pattern of the first matrix; set up anew for another");
+  a.require_pattern_of(matrix(0));
   levels_[0].matrix = a.matrix;
   compute_levels([](int /*level*/, const RowMeasures& /*measures*/) { return std::nullopt; });
 }
 
-void AlgebraicHierarchy::compute_levels(const NextTransfer& next) {
+void AlgebraicHierarchy::compute_levels(const NextLevel& next) {
   std::optional<Vector<double>> magnitudes;
   for (int level = 0;; ++level) {
     const SparseMatrix a = matrix(level);
-    std::optional<Prolongation> p;
+    std::optional<SparseGalerkin> added;
     {
       const RowMeasures measures(a, magnitudes);
       levels_[level].diagonal = measures.diagonal;
-      smallest_diagonal_ = std::min(measures.smallest_diagonal, level > 0 ? smallest_diagonal_ : HUGE_VAL);
+      smallest_diagonal_ =
+          std::min(measures.smallest_diagonal, level > 0 ? smallest_diagonal_ : HUGE_VAL);
       largest_diagonal_ = std::max(measures.largest_diagonal, level > 0 ? largest_diagonal_ : 0);
       if (level == 0) magnitudes.emplace(context(), measures.diagonal);
-      if (level + 1 == levels()) p = next(level, measures);
+      if (level + 1 == levels()) added = next(level, measures);
     }
-    if (p) {
-      products_.emplace_back(a, *p);
+    if (added) {
+      products_.push_back(*added);
       levels_.push_back({products_.back().coarse(), products_.back().coarse().layout()});
     } else if (level + 1 < levels()) {
       products_[level].update(a);
     }
     const bool is_last = level + 1 == levels();
-    if (is_last && a.rows() <= invertible_rows(matrix(0))) coarsest_inverse_.emplace(a, *magnitudes);
+    if (is_last && a.rows() <= invertible_rows(matrix(0)))
+      coarsest_inverse_.emplace(a, *magnitudes);
     if (!levels_[level].plan) levels_[level].plan.emplace(a);
     if (is_last) return;
     magnitudes = restrict_diagonal(prolongation(level), *magnitudes);
@@ -150,28 +140,44 @@ void AlgebraicHierarchy::compute_levels(const NextTransfer& next) {
 
 // Centres the diagonals in the range of float.
 double AlgebraicHierarchy::scale() const {
-  return 1 / std::clamp(std::sqrt(smallest_diagonal_) * std::sqrt(largest_diagonal_), 1e-300, 1e300);
+  return 1 /
+         std::clamp(std::sqrt(smallest_diagonal_) * std::sqrt(largest_diagonal_), 1e-300, 1e300);
 }
 
 std::string AlgebraicHierarchy::method() const {
   if (levels() == 1) return coarsest_inverse_ ? "dense inverse" : "symmetric Gauss-Seidel";
   if (!kind_) return "given prolongations";
-  return kind_ == AlgebraicCoarsening::classical ? "classical coarsening" : "smoothed aggregation";
+  constexpr const char* kNames[] = {"smoothed aggregation", "classical coarsening",
+                                    "plain aggregation"};
+  return kNames[static_cast<int>(*kind_)];
 }
 
 std::string AlgebraicHierarchy::name(int level) const {
   if (level == 0) return "matrix";
-  return kind_ == AlgebraicCoarsening::aggregation ? "aggregates" : "coarse points";
+  return !kind_ || kind_ == AlgebraicCoarsening::classical ? "coarse points" : "aggregates";
 }
 
 LinearHierarchy::Traits AlgebraicHierarchy::traits() const {
   constexpr double kFloatContrast = 1e24;
+  // A second visit must stay cheap beside the work above. Plain aggregation needs it the most.
+  const bool is_plain = kind_ == AlgebraicCoarsening::plain_aggregation;
+  const double least_shrinkage = is_plain ? 2.8 : tune("SHRINK", 12);
+  const auto cost = [&](int level) {
+    return static_cast<double>(entries(level)) + tune("VISIT", 2000);
+  };
   std::vector<Effort> efforts;
+  double last_cost = cost(0);
   for (int level = 0; level < levels(); ++level) {
-    const int sweeps = static_cast<int>(level == 0 ? tune("SW0", 1) : level == 1 ? tune("SW1", 1) : tune("SW2", 1));
-    efforts.push_back({sweeps, sweeps, level >= tune("WFROM", 100) && level <= tune("WTO", 100) && level + 1 < levels()});
+    const bool visit_twice = level + 1 < levels() && least_shrinkage * cost(level) < last_cost;
+    if (visit_twice) last_cost = cost(level) * (is_plain ? 1 : tune("AGAIN", 3));
+    const int sweeps = static_cast<int>(level == 0   ? tune("SW0", 1)
+                                        : level == 1 ? tune("SW1", 1)
+                                                     : tune("SW2", 1));
+    efforts.push_back({sweeps, sweeps, visit_twice});
   }
-  return {largest_diagonal_ / smallest_diagonal_ < kFloatContrast, true, 2, efforts, tune("KCYCLE", 0) != 0};
+  // Measuring makes a cycle nonlinear, which GMRES allows and CG does not.
+  return {largest_diagonal_ / smallest_diagonal_ < kFloatContrast, true, 2, efforts,
+          is_plain && !is_symmetric_};
 }
 
 double AlgebraicHierarchy::scaled_residual(const Vector<double>& b, const Vector<double>& x,

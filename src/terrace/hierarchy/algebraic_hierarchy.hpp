@@ -2,24 +2,14 @@
 
 #include <functional>
 #include <terrace/hierarchy/algebraic_options.hpp>
+#include <terrace/hierarchy/clean_matrix.hpp>
 #include <terrace/hierarchy/linear_hierarchy.hpp>
 #include <terrace/kernels/sparse/dense_inverse.hpp>
 #include <terrace/kernels/sparse/galerkin.hpp>
 #include <terrace/kernels/sparse/slices.hpp>
 #include <terrace/kernels/sparse/strength.hpp>
-#include <terrace/kernels/sparse/survey.hpp>
 
 namespace terrace {
-
-/// A square matrix with finite entries, sorted and merged, and with a symmetric pattern. It shares
-/// the arrays of a matrix that is so already.
-struct CleanMatrix {
-  /// Throws if the matrix is not square, or holds NaN or infinity.
-  CleanMatrix(const SparseMatrix& a);  // NOLINT(google-explicit-constructor)
-
-  SparseMatrix matrix;
-  MatrixSurvey survey;
-};
 
 /// Algebraic multigrid: the Galerkin levels of a sparse matrix. On CPUs they do not depend on the
 /// number of threads. Rows with a zero diagonal are neither smoothed nor coarsened.
@@ -70,16 +60,17 @@ class AlgebraicHierarchy final : public LinearHierarchy {
     std::optional<SweepPlan> plan{};
   };
 
-  using NextTransfer = std::function<std::optional<Prolongation>(int level, const RowMeasures&)>;
+  using NextLevel = std::function<std::optional<SparseGalerkin>(int level, const RowMeasures&)>;
 
   /// Goes down the levels that exist with new values, and then adds those that `next` gives.
-  void compute_levels(const NextTransfer& next);
+  void compute_levels(const NextLevel& next);
   double scale() const;
 
   std::vector<Level> levels_;
   std::vector<SparseGalerkin> products_;
   std::optional<DenseInverse> coarsest_inverse_;
   std::optional<AlgebraicCoarsening> kind_;
+  bool is_symmetric_;
   double smallest_diagonal_ = 1;
   double largest_diagonal_ = 1;
 };

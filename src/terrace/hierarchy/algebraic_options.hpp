@@ -5,8 +5,10 @@
 namespace terrace {
 
 enum class AlgebraicCoarsening {
-  aggregation,  ///< Smoothed aggregation.
-  classical,    ///< A splitting into coarse and fine points.
+  aggregation,        ///< Smoothed aggregation.
+  classical,          ///< A splitting into coarse and fine points.
+  plain_aggregation,  ///< Not smoothed: slower, but its levels are as sparse and stable as the
+                      ///< first.
 };
 
 /// How algebraic levels are chosen. Fields that are not set follow the matrix.

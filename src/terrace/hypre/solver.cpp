@@ -141,7 +141,7 @@ class HypreSolver::Implementation {
         return stopping.monitor(iterate);
       };
     }
-    Progress progress(rules, "residual", levels());
+    Progress progress(rules, "residual", levels(), kKrylovIterations);
     const double reference = norm(b);
     progress.set_reference(reference);
     if (reference == 0) fill(x, 0);
@@ -149,9 +149,9 @@ class HypreSolver::Implementation {
     // hypre's CG stops on a recurrence, so the true residual may need a second call.
     double before = std::numeric_limits<double>::infinity();
     for (double now = residual_norm(b, x); progress.record(now); now = residual_norm(b, x)) {
-      const int left = stopping.max_iterations - iterations.back();
+      const int left = progress.iteration_limit() - iterations.back();
       if (left <= 0) {
-        progress.stop(Status::max_iterations, join_text("the limit of ", stopping.max_iterations,
+        progress.stop(Status::max_iterations, join_text("the limit of ", progress.iteration_limit(),
                                                         " iterations was reached"));
         break;
       }

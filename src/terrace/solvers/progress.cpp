@@ -6,8 +6,11 @@
 
 namespace terrace {
 
-Progress::Progress(const Stopping& stopping, const char* quantity, std::vector<LevelReport> levels)
-    : stopping_(stopping), quantity_(quantity) {
+Progress::Progress(const Stopping& stopping, const char* quantity, std::vector<LevelReport> levels,
+                   int usual_limit)
+    : stopping_(stopping),
+      quantity_(quantity),
+      iteration_limit_(stopping.max_iterations.value_or(usual_limit)) {
   validate(stopping);
   report_.levels = std::move(levels);
 }
@@ -27,9 +30,9 @@ bool Progress::record(double norm, std::optional<double> objective, bool may_con
   }
   if (norm <= tolerance() && may_converge) return stop_converged();
   if (!wanted) return stop(Status::interrupted, "the monitor asked to stop");
-  if (iteration >= stopping_.max_iterations) {
+  if (iteration >= iteration_limit_) {
     return stop(Status::max_iterations,
-                join_text("the limit of ", stopping_.max_iterations, " iterations was reached"));
+                join_text("the limit of ", iteration_limit_, " iterations was reached"));
   }
   return true;
 }

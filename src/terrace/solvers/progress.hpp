@@ -18,7 +18,10 @@ class Stopwatch {
 class Progress {
  public:
   /// `quantity` names the norm in messages. `levels` holds names and sizes, with no counts yet.
-  Progress(const Stopping& stopping, const char* quantity, std::vector<LevelReport> levels);
+  Progress(const Stopping& stopping, const char* quantity, std::vector<LevelReport> levels,
+           int usual_limit = 500);
+
+  int iteration_limit() const { return iteration_limit_; }
 
   void set_reference(double reference) { reference_ = reference; }
   double tolerance() const;
@@ -61,6 +64,7 @@ class Progress {
  private:
   const Stopping& stopping_;
   const char* quantity_;
+  int iteration_limit_;
   double reference_ = 0;
   Stopwatch watch_;
   Report report_;

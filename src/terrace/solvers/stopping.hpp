@@ -6,12 +6,15 @@
 
 namespace terrace {
 
+inline constexpr int kKrylovIterations = 10000;
+
 /// When one solve ends: once the norm is at most max(rtol * reference, atol). The reference is |b|
 /// for a linear system, and the gradient at the given start otherwise.
 struct Stopping {
   double rtol = 1e-8;
   double atol = 0;
-  int max_iterations = 500;
+  /// Unless it is set: 500, and kKrylovIterations for Krylov methods and sparse matrices.
+  std::optional<int> max_iterations{};
 
   /// Sees every iterate, the start included. Returning false ends the solve.
   std::function<bool(const Iterate&)> monitor{};

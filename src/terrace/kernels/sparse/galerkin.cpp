@@ -5,11 +5,22 @@
 
 namespace terrace {
 
-SparseGalerkin::SparseGalerkin(const SparseMatrix& a, Prolongation p) : p_(std::move(p)) {
+SparseGalerkin::SparseGalerkin(const SparseMatrix& a, Prolongation p)
+    : SparseGalerkin(std::numeric_limits<Index>::max(), a, std::move(p)) {}
+
+std::optional<SparseGalerkin> SparseGalerkin::within(Index most_entries, const SparseMatrix& a,
+                                                     Prolongation p) {
+  SparseGalerkin product(most_entries, a, std::move(p));
+  if (!product.coarse_ || product.coarse_->entries() > most_entries) return std::nullopt;
+  return product;
+}
+
+SparseGalerkin::SparseGalerkin(Index most_entries, const SparseMatrix& a, Prolongation p)
+    : p_(std::move(p)) {
   require(a.rows() == a.columns() && a.rows() == p_.rows(), "a ", a.rows(), " x ", a.columns(),
           " matrix cannot be coarsened by a prolongation with ", p_.rows(), " rows");
   if (a.context().traversal() == Traversal::rows) {
-    coarse_ = detail::galerkin_by_rows(a, p_);
+    coarse_ = detail::galerkin_by_rows(a, p_, most_entries);
     return;
   }
   const SparseMatrix weights = p_.matrix();

@@ -12,6 +12,11 @@ class SparseGalerkin {
  public:
   SparseGalerkin(const SparseMatrix& a, Prolongation p);
 
+  /// None if the result would have more than `most_entries`, which CPUs find out before they have
+  /// stored many more.
+  static std::optional<SparseGalerkin> within(Index most_entries, const SparseMatrix& a,
+                                              Prolongation p);
+
   /// The numeric phase alone, for a matrix with the pattern of the first. It overwrites `coarse`.
   void update(const SparseMatrix& a);
 
@@ -19,6 +24,8 @@ class SparseGalerkin {
   const SparseMatrix& coarse() const { return *coarse_; }
 
  private:
+  SparseGalerkin(Index most_entries, const SparseMatrix& a, Prolongation p);
+
   struct ByLibrary {
     SparseMatrix p, p_transposed;
     detail::LibraryProduct a_p, whole;

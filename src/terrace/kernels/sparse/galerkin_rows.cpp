@@ -1,3 +1,4 @@
+#include <atomic>
 #include <exception>
 #include <optional>
 #include <terrace/kernels/sparse/branchless.hpp>
@@ -164,21 +165,26 @@ void run_tasks(const char* label, const Items& tasks, const Task& task) {
 }
 
 template <int Width>
-SparseMatrix first_product(const SparseMatrix& a, const Prolongation& p, const Parts& parts) {
+std::optional<SparseMatrix> first_product(const SparseMatrix& a, const Prolongation& p,
+                                          const Parts& parts, Index most_entries) {
   const Context& context = a.context();
   const Items tasks{parts.count(), a.entries()};
   const auto offsets = allocate<Offset>(context, Index{p.columns()} + 1, kPurpose);
   Offset* lengths = offsets.data();
   std::vector<RowBuffer> buffers(tasks.count);
+  std::atomic<Index> stored = 0;
   run_tasks("terrace::sparse::galerkin", tasks, [&](int part) {
     NodeProducts<Width> products(a, p);
     const int width = products.width();
     RowBuffer buffer;
     buffer.indices.reserve(a.entries() / tasks.count);
     buffer.values.reserve(a.entries() / tasks.count);
+    Index unreported = 0;
     for (int node = parts.begin(part); node < parts.end(part); ++node) {
+      if (unreported > 1 << 16 && (stored += std::exchange(unreported, 0)) > most_entries) return;
       const RowSum::Adder reached = products.find_and_sum(node);
       const Index length = Index{reached.count} * width;
+      unreported += length * width;
       for (int row = 0; row < width; ++row) {
         const std::size_t start = buffer.indices.size();
         buffer.indices.resize(start + length);
@@ -194,6 +200,7 @@ SparseMatrix first_product(const SparseMatrix& a, const Prolongation& p, const P
     buffers[part] = std::move(buffer);
   });
 
+  if (stored > most_entries) return std::nullopt;
   Offset entries = 0;
   for (int row = 0; row < p.columns(); ++row) entries += std::exchange(lengths[row], entries);
   lengths[p.columns()] = entries;
@@ -205,7 +212,7 @@ SparseMatrix first_product(const SparseMatrix& a, const Prolongation& p, const P
     std::copy(buffer.indices.begin(), buffer.indices.end(), indices.data() + start);
     std::copy(buffer.values.begin(), buffer.values.end(), values.data() + start);
   });
-  return {SparseMatrix::Unchecked{}, context, p.columns(), offsets, indices, values};
+  return SparseMatrix(SparseMatrix::Unchecked{}, context, p.columns(), offsets, indices, values);
 }
 
 template <int Width>
@@ -234,12 +241,13 @@ Parts node_parts(const SparseMatrix& a, const Prolongation& p) {
 
 }  // namespace
 
-SparseMatrix galerkin_by_rows(const SparseMatrix& a, const Prolongation& p) {
+std::optional<SparseMatrix> galerkin_by_rows(const SparseMatrix& a, const Prolongation& p,
+                                             Index most_entries) {
   std::optional<SparseMatrix> coarse;
   visit_width(p.width(), [&](auto width) {
-    coarse = first_product<decltype(width)::value>(a, p, node_parts(a, p));
+    coarse = first_product<decltype(width)::value>(a, p, node_parts(a, p), most_entries);
   });
-  return *coarse;
+  return coarse;
 }
 
 void update_galerkin_by_rows(const SparseMatrix& a, const Prolongation& p, SparseMatrix& coarse) {

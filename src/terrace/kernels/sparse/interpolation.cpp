@@ -13,8 +13,8 @@ struct RowSums {
   double lumped;  // the diagonal with the weak entries, signed to be positive
 };
 
-// Calls `visit(j, link)` for those of a row's strong links that `wants(j, link)`, which sees the
-// weak ones as 0. They are listed first, to spare a branch for each entry.
+// Calls `visit(j, link, entry)` for those of a row's strong links that `wants(j, link)`, which sees
+// the weak ones as 0. They are listed first, to spare a branch for each entry.
 template <class Wants, class Visit>
 KOKKOS_FORCEINLINE_FUNCTION RowSums visit_strong_links(const Strength& strength, int i,
                                                        const Wants& wants, const Visit& visit) {
@@ -34,7 +34,8 @@ KOKKOS_FORCEINLINE_FUNCTION RowSums visit_strong_links(const Strength& strength,
       chosen[count] = n;
       count += static_cast<int>(is_strong) & static_cast<int>(wants(a.indices[n], link));
     }
-    for (int m = 0; m < count; ++m) visit(a.indices[chosen[m]], row.sign * a.values[chosen[m]]);
+    for (int m = 0; m < count; ++m)
+      visit(a.indices[chosen[m]], row.sign * a.values[chosen[m]], chosen[m]);
   }
   return sums;
 }
@@ -57,7 +58,7 @@ ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const i
         } else {
           visit_strong_links(
               strength, i, [&](int j, double /*link*/) { return coarse[j] >= 0; },
-              [&](int j, double link) { sums.add(coarse[j], link); });
+              [&](int j, double link, Offset /*entry*/) { sums.add(coarse[j], link); });
           if (sums.count > out.most || sums.count == WeightSums::kCapacity)
             sums.truncate(0, out.most, 0);
         }
@@ -86,10 +87,14 @@ ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength,
         double returned = 0;
         const RowSums row = visit_strong_links(
             strength, i, [](int /*j*/, double /*link*/) { return true; },
-            [&](int j, double link) {
+            [&](int j, double link, Offset entry) {
               const int length = in.lengths[j];
-              const double passed =
-                  totals && length > 0 ? link * (totals[j] / (totals[j] + link)) : link;
+              const double back = math::max(strength.row(j).sign * strength.mirrored[entry], 0.0);
+              // A neighbour with no weights yet follows the point, unless its own value is near
+              // zero.
+              const double passed = length == 0 ? (strength.has_links(j) ? 0 : link)
+                                    : totals    ? link * (totals[j] / (totals[j] + back))
+                                                : link;
               returned += link - passed;
               for (Index n = in.start(j); n < in.start(j) + length; ++n) {
                 sums.add(in.columns[n], passed * in.weights[n]);
@@ -102,6 +107,20 @@ ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength,
 }
 
 }  // namespace
+
+ShortRows indicators(const Context& context, const Aggregates& aggregates) {
+  const auto rows = static_cast<int>(aggregates.of_row.extent(0));
+  const ShortRows result(context, rows, 1);
+  const ShortRows::Data out = result.data();
+  const int* aggregate_of = aggregates.of_row.data();
+  for_each_item(
+      context, "terrace::sparse::indicators", {rows, rows}, KOKKOS_LAMBDA(int i) {
+        out.lengths[i] = aggregate_of[i] >= 0 ? 1 : 0;
+        out.columns[i] = aggregate_of[i];
+        out.weights[i] = 1;
+      });
+  return result;
+}
 
 ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,
                               const Aggregates& aggregates, int most_weights) {
@@ -124,7 +143,7 @@ ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,
               return static_cast<int>(aggregate_of[j] != own) &
                      static_cast<int>(aggregate_of[j] >= 0);
             },
-            [&](int j, double link) { sums.add(aggregate_of[j], link); });
+            [&](int j, double link, Offset /*entry*/) { sums.add(aggregate_of[j], link); });
         // The row's l1 norm bounds the spectrum, so no eigenvalue needs estimating.
         const double diagonal = math::max(lumped, links);
         const double unit = (diagonal + links) / damping;
@@ -146,15 +165,7 @@ Prolongation classical_interpolation(const SparseMatrix& a, const Strength& stre
 
 Prolongation root_interpolation(const SparseMatrix& a, const Strength& strength,
                                 const Aggregates& aggregates) {
-  ShortRows weights(a.context(), a.rows(), 1);
-  const ShortRows::Data out = weights.data();
-  const int* aggregate_of = aggregates.of_row.data();
-  for_each_item(
-      a.context(), "terrace::sparse::copy_roots", {a.rows(), a.rows()}, KOKKOS_LAMBDA(int i) {
-        WeightSums sums;
-        if (aggregate_of[i] >= 0) sums.add(aggregate_of[i], 1);
-        out.store(i, sums, 1);
-      });
+  ShortRows weights = indicators(a.context(), aggregates);
   for (int pass = 0; pass < tune("PASSES", 2); ++pass) {
     weights = average_neighbours(a, strength, weights, aggregates.roots.data(), true, nullptr);
   }

@@ -9,6 +9,9 @@
 
 namespace terrace {
 
+/// 1 for each row's aggregate.
+detail::ShortRows indicators(const Context& context, const Aggregates& aggregates);
+
 /// One Jacobi step, along the strong links, on the indicators of the aggregates. A row's own
 /// aggregate comes first.
 detail::ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,

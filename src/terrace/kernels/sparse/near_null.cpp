@@ -1,7 +1,5 @@
 #include <terrace/kernels/sparse/grouping.hpp>
-#include <terrace/kernels/sparse/interpolation.hpp>
 #include <terrace/kernels/sparse/near_null.hpp>
-#include <terrace/kernels/tune.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 
 namespace terrace {
@@ -172,14 +170,14 @@ Vector<double> rigid_body_modes(const Vector<double>& coordinates) {
 }
 
 ModalLevel smooth_modes(const SparseMatrix& a, const RowMeasures& measures, double weight,
-                        const SparseMatrix& nodes, const Strength& strength,
-                        const Aggregates& aggregates, const Modes& modes) {
+                        const ShortRows& pattern, const Aggregates& aggregates,
+                        const Modes& modes) {
   const Context& context = a.context();
   const int width = modes.count;
   const int block = modes.block;
   const int* of_node = aggregates.of_row.data();
-  const Groups members = group_by_key(context, {nodes.rows(), nodes.rows()}, nullptr, of_node,
-                                      aggregates.count, PlaceNothing{});
+  const Groups members = group_by_key(context, {a.rows() / block, a.rows() / block}, nullptr,
+                                      of_node, aggregates.count, PlaceNothing{});
   const Index size = Index{aggregates.count} * width * width;
   const auto triangles = allocate<double>(context, size, kPurpose);
   const auto inverses = allocate<double>(context, size, kPurpose);
@@ -193,9 +191,7 @@ ModalLevel smooth_modes(const SparseMatrix& a, const RowMeasures& measures, doub
   for_each_item(
       context, "terrace::sparse::spread_aggregates", {a.rows(), a.rows()},
       KOKKOS_LAMBDA(int i) { aggregate_of[i] = of_node[i / block]; });
-  const ShortRows::Packed p =
-      smoothed_indicators(nodes, strength, aggregates, static_cast<int>(tune("WKEEP", 4)))
-          .packed(block, width);
+  const ShortRows::Packed p = pattern.packed(block, width);
   visit_width(width, [&](auto constant) {
     for_each_item(
         context, "terrace::sparse::smooth_modes", rows_of(a),

@@ -3,7 +3,7 @@
 // Smoothed aggregation for systems, whose coarse levels must hold several near-null vectors.
 
 #include <terrace/kernels/sparse/aggregates.hpp>
-#include <terrace/kernels/sparse/prolongation.hpp>
+#include <terrace/kernels/sparse/short_rows.hpp>
 
 namespace terrace {
 
@@ -28,12 +28,12 @@ struct ModalLevel {
   Modes coarse_modes;
 };
 
-/// Makes the modes orthonormal on each aggregate of the node matrix, and applies a Jacobi step of
-/// the given weight. What would leave a node's few most strongly linked aggregates stays in its
-/// own, so the range keeps the modes. A mode that an aggregate cannot tell from the others gets a
-/// zero column.
+/// Makes the modes orthonormal on each aggregate of nodes, and applies a Jacobi step of the given
+/// weight. The pattern lists aggregates for each node, its own first. What would fall outside stays
+/// in the node's own, so the range keeps the modes. A mode that an aggregate cannot tell from the
+/// others gets a zero column.
 ModalLevel smooth_modes(const SparseMatrix& a, const RowMeasures& measures, double weight,
-                        const SparseMatrix& nodes, const Strength& strength,
-                        const Aggregates& aggregates, const Modes& modes);
+                        const detail::ShortRows& pattern, const Aggregates& aggregates,
+                        const Modes& modes);
 
 }  // namespace terrace

@@ -10,8 +10,8 @@ struct Splitting {
   int coarse_count;
 };
 
-/// Each fine point that has links depends strongly on a coarse point. Where strength is mutual, no
-/// coarse point does. The result does not depend on the number of threads.
+/// Coarse points are an independent set of the strong links, with a few more, so that each fine
+/// point reaches one within two links. The result does not depend on the number of threads.
 Splitting split_points(const SparseMatrix& a, const Strength& strength);
 
 }  // namespace terrace

@@ -30,10 +30,16 @@ inline constexpr double kNoiseShare = 1e-13;
 struct Strength {
   MatrixRows a;
   const double* strongest;
+  /// The entry of the transpose at each entry's place.
+  const double* mirrored;
   double share;
 
-  Strength(const SparseMatrix& a, const RowMeasures& measures, double share)
-      : a(a.data()), strongest(measures.strongest.data()), share(share > 1e-12 ? share : 1e-12) {}
+  Strength(const SparseMatrix& a, const RowMeasures& measures, double share,
+           const double* mirrored = nullptr)
+      : a(a.data()),
+        strongest(measures.strongest.data()),
+        mirrored(mirrored ? mirrored : a.data().values),
+        share(share > 1e-12 ? share : 1e-12) {}
 
   struct Row {
     double sign, least;

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <terrace/kernels/math.hpp>
-#include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/survey.hpp>
+#include <terrace/kernels/vector_ops.hpp>
 
 namespace terrace {
 namespace {
@@ -71,15 +71,19 @@ MatrixSurvey survey(const SparseMatrix& a) {
         }
         const double is_coupled = magnitude > 0 ? 1 : 0;
         // Zero times NaN or infinity has made the diagonal NaN.
-        return Sums<9>{{0 * diagonal, static_cast<double>(falls), static_cast<double>(pattern), skew,
-                        magnitude, diagonal > 0 ? is_coupled : 0, diagonal < 0 ? is_coupled : 0, diagonal == 0 ? is_coupled : 0, diagonal != 0 ? 1 - is_coupled : 0}};
+        return Sums<9>{{0 * diagonal, static_cast<double>(falls), static_cast<double>(pattern),
+                        skew, magnitude, diagonal > 0 ? is_coupled : 0,
+                        diagonal < 0 ? is_coupled : 0, diagonal == 0 ? is_coupled : 0,
+                        diagonal != 0 ? 1 - is_coupled : 0}};
       });
   return {sums[0] == 0,
           sums[1] == 0,
           sums[2] == 0,
           cancels(sums[3], sums[4], a.entries()),
           static_cast<Index>(sums[5]),
-          static_cast<Index>(sums[6]), static_cast<Index>(sums[7]), static_cast<Index>(sums[8])};
+          static_cast<Index>(sums[6]),
+          static_cast<Index>(sums[7]),
+          static_cast<Index>(sums[8])};
 }
 
 Index first_non_finite_row(const SparseMatrix& a) {
@@ -141,26 +145,33 @@ void solve_lone_rows(const Vector<double>& lone_diagonal, const Vector<double>& 
       });
 }
 
-Vector<double> positive_diagonal(const SparseMatrix& a) {
-  const Vector<double> diagonals = diagonal(a);
-  Vector<double> result = zeros_like(a);
+Vector<double> equilibrating_diagonal(const SparseMatrix& a) {
+  constexpr int kPasses = 10;
+  Vector<double> roots = zeros_like(a);
+  Vector<double> next = zeros_like(a);
+  fill(roots, 1);
   const MatrixRows rows = a.data();
-  const double* own = diagonals.data();
-  double* out = result.data();
-  for_each_item(
-      a.context(), "terrace::sparse::positive_diagonal", rows_of(a), KOKKOS_LAMBDA(int i) {
-        double size = 0;
-        for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
-          const double entry = math::abs(rows.values[n]);
-          // A neighbour with no larger diagonal to eliminate counts by the entry itself.
-          const double other = math::abs(own[rows.indices[n]]);
-          if (entry > 0) size += entry * (entry / (other > 1e-3 * entry ? other : entry));
-        }
-        const double diagonal = math::abs(own[i]);
-        out[i] = diagonal > 0.1 * size ? diagonal : size > 0 ? size : 1;
-      });
+  for (int pass = 1; pass <= kPasses; ++pass) {
+    const double* in = roots.data();
+    double* out = next.data();
+    for_each_item(
+        a.context(), "terrace::sparse::equilibrate", rows_of(a), KOKKOS_LAMBDA(int i) {
+          // Relative to the largest, so that no square overflows.
+          double largest = 0;
+          double squares = 0;
+          for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
+            const double size = math::abs(rows.values[n]) / in[rows.indices[n]];
+            const double ratio = size > 0 ? math::min(size, largest) / math::max(size, largest) : 0;
+            squares = size > largest ? 1 + squares * ratio * ratio : squares + ratio * ratio;
+            largest = math::max(size, largest);
+          }
+          const double square = largest > 0 ? in[i] * largest * math::sqrt(squares) : 1;
+          out[i] = pass == kPasses ? square : math::sqrt(square);
+        });
+    std::swap(roots, next);
+  }
   a.context().fence();
-  return result;
+  return roots;
 }
 
 int likely_block_size(const SparseMatrix& a) {

@@ -35,9 +35,8 @@ bool is_symmetric_without(const SparseMatrix& a, const Vector<double>& lone_diag
 void solve_lone_rows(const Vector<double>& lone_diagonal, const Vector<double>& b,
                      Vector<double>& x);
 
-/// Sizes for a definite diagonal preconditioner: those of the diagonal, and where that is zero or
-/// tiny, those of the Schur complement's.
-Vector<double> positive_diagonal(const SparseMatrix& a);
+/// A positive D such that the rows of D^-1/2 A D^-1/2 have norms near 1, whatever the diagonal.
+Vector<double> equilibrating_diagonal(const SparseMatrix& a);
 
 /// The number of consecutive rows that reach the same nodes, if a sample shows one; else 1. The
 /// rows must be sorted.

@@ -97,10 +97,9 @@ class HiptmairXu::Implementation {
     take_values();
   }
 
-  void update(const SparseMatrix& a) {
-    require(
-        a.context() == a_.context() && have_same_pattern(a, a_),
-        "an update needs the Context and the pattern of the first matrix; set up anew for another");
+  void update(const CleanMatrix& clean) {
+    clean.require_pattern_of(a_);
+    const SparseMatrix& a = clean.matrix;
     a_ = a;
     const Vector<double> earlier = std::exchange(eliminated_, lone_diagonal(a));
     if (!have_same_zeros(earlier, eliminated_)) {
@@ -209,7 +208,7 @@ HiptmairXu::HiptmairXu(HiptmairXu&&) noexcept = default;
 HiptmairXu& HiptmairXu::operator=(HiptmairXu&&) noexcept = default;
 HiptmairXu::~HiptmairXu() = default;
 
-void HiptmairXu::update(const CleanMatrix& a) { implementation_->update(a.matrix); }
+void HiptmairXu::update(const CleanMatrix& a) { implementation_->update(a); }
 
 double HiptmairXu::apply_and_dot(const Vector<double>& r, Vector<double>& z) {
   return implementation_->apply_and_dot(r, z);

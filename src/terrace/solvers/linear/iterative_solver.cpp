@@ -282,7 +282,7 @@ IterativeSolver::~IterativeSolver() = default;
 Report IterativeSolver::solve(const LinearOperator& a, Preconditioner& preconditioner,
                               const Vector<double>& b, Vector<double>& x,
                               const Stopping& stopping) {
-  Progress progress(stopping, "residual", {{"system", x.size()}});
+  Progress progress(stopping, "residual", {{"system", x.size()}}, kKrylovIterations);
   iterate(a, preconditioner, b, x, progress);
   x.context().fence();
   return progress.finish(0);

@@ -23,7 +23,8 @@ struct SparseOptions {
     field("krylov", krylov, choices<KrylovMethod>("cg", "fcg", "minres", "gmres"), "Krylov method");
     field("precision", precision, choices<CyclePrecision>("mixed", "double"),
           "precision of the cycles");
-    field("coarsening", levels.coarsening, choices<AlgebraicCoarsening>("aggregation", "classical"),
+    field("coarsening", levels.coarsening,
+          choices<AlgebraicCoarsening>("aggregation", "classical", "plain-aggregation"),
           "how levels are chosen");
     field("strength", levels.strength, Range<double>{0, 1},
           "a strong link's least share of the strongest in its row");

@@ -1,7 +1,4 @@
-#include <terrace/hierarchy/algebraic_hierarchy.hpp>
-#include <terrace/kernels/sparse/near_null.hpp>
-#include <terrace/kernels/sparse/structure.hpp>
-#include <terrace/solvers/linear/cycle_preconditioner.hpp>
+#include <terrace/solvers/linear/algebraic_preconditioner.hpp>
 #include <terrace/solvers/linear/diagonal_preconditioner.hpp>
 #include <terrace/solvers/linear/hiptmair_xu.hpp>
 #include <terrace/solvers/linear/krylov.hpp>
@@ -18,41 +15,29 @@ struct Attempt {
 };
 
 // The first is the default, and each of the others takes over if the one before breaks down.
-std::vector<Attempt> plan_attempts(const MatrixSurvey& found, bool is_symmetric,
-                                   std::optional<KrylovMethod> chosen) {
+std::vector<Attempt> plan_attempts(const CleanMatrix& a, std::optional<KrylovMethod> chosen) {
+  const MatrixSurvey& found = a.survey;
+  const bool is_symmetric = a.is_symmetric;
   const bool has_diagonal = found.zero_diagonals == 0;
-  const bool may_be_definite = has_diagonal && (found.positive_diagonals == 0 || found.negative_diagonals == 0);
+  const bool may_be_definite =
+      has_diagonal && (found.positive_diagonals == 0 || found.negative_diagonals == 0);
   if (chosen) {
     const bool needs_symmetry = *chosen == KrylovMethod::cg || *chosen == KrylovMethod::minres;
-    require(is_symmetric || !needs_symmetry, "the matrix is not symmetric, which cg and minres need; use gmres");
+    require(is_symmetric || !needs_symmetry,
+            "the matrix is not symmetric, which cg and minres need; use gmres");
     return {{*chosen, *chosen == KrylovMethod::gmres ? has_diagonal : may_be_definite}};
   }
-  if (!is_symmetric && has_diagonal) return {{KrylovMethod::gmres, true}, {KrylovMethod::gmres, false}};
+  if (!is_symmetric && has_diagonal)
+    return {{KrylovMethod::gmres, true}, {KrylovMethod::gmres, false}};
   if (!is_symmetric) return {{KrylovMethod::gmres, false}};
   if (!may_be_definite) return {{KrylovMethod::minres, false}};
   return {{KrylovMethod::cg, true}, {KrylovMethod::gmres, true}, {KrylovMethod::minres, false}};
 }
 
-std::shared_ptr<AlgebraicHierarchy> make_hierarchy(const CleanMatrix& a, AlgebraicOptions options,
-                                                   const MatrixHints& hints) {
-  if (hints.prolongations) return std::make_shared<AlgebraicHierarchy>(a, *hints.prolongations);
-  std::optional<Vector<double>> near_null_space = hints.near_null_space;
-  if (hints.coordinates) {
-    const int axes = hints.coordinates->layout().components;
-    const Index nodes = hints.coordinates->size() / axes;
-    const bool has_axes = axes > 1 && nodes * axes == a.matrix.rows();
-    require(has_axes || nodes == a.matrix.rows(), "the coordinates of ", nodes, " nodes along ", axes,
-            " axes do not fit a matrix with ", a.matrix.rows(),
-            " rows: each node needs one unknown, or one for each axis");
-    if (has_axes && !options.block_size) options.block_size = axes;
-    if (has_axes && !near_null_space) near_null_space = rigid_body_modes(*hints.coordinates);
-  }
-  return std::make_shared<AlgebraicHierarchy>(a, options, near_null_space);
-}
-
 std::string describe(const Attempt& attempt, const std::string& levels) {
   SparseOptions options{attempt.krylov};
-  return option_fields(options).front().value + ", " + (attempt.uses_levels ? levels : "diagonal scaling");
+  return option_fields(options).front().value + ", " +
+         (attempt.uses_levels ? levels : "diagonal scaling");
 }
 
 }  // namespace
@@ -72,8 +57,7 @@ class SparseSolver::Implementation {
 
   void update(const SparseMatrix& a) {
     CleanMatrix next(a);
-    require(a.context() == a_.matrix.context() && have_same_pattern(next.matrix, a_.matrix),
-            "an update needs the Context and the pattern of the first matrix; set up anew for another");
+    next.require_pattern_of(a_.matrix);
     a_ = std::move(next);
     prepare();
   }
@@ -82,25 +66,27 @@ class SparseSolver::Implementation {
     require_alike("solve", a_.matrix, b, x);
     std::vector<LevelReport> levels{{"matrix", b.size()}};
     levels[0].entries = a_.matrix.entries();
-    Progress progress(stopping, "residual", hierarchy_ ? level_reports(*hierarchy_) : levels);
-    if (cycle_) cycle_->report_to(&progress);
+    Progress progress(stopping, "residual",
+                      multigrid_ ? level_reports(multigrid_->hierarchy()) : levels,
+                      kKrylovIterations);
+    if (multigrid_) multigrid_->report_to(&progress);
     // The rest then see a symmetric matrix, and one whose diagonal has one sign.
     if (lone_diagonal_) solve_lone_rows(*lone_diagonal_, b, x);
     const MatrixOperator a(a_.matrix);
-    std::string remark;
     for (const Attempt& attempt : attempts_) {
       const bool is_first = &attempt == &attempts_.front();
-      if (!is_first) remark = "the last method was " + describe(attempt, levels_method());
+      last_attempt_ = attempt;
       const std::optional<Failure> failure =
           is_first ? krylov_->iterate(a, preconditioner(attempt), b, x, progress)
-                   : KrylovSolver(attempt.krylov, b.context(), b.layout()).iterate(a, preconditioner(attempt), b, x, progress);
+                   : KrylovSolver(attempt.krylov, b.context(), b.layout())
+                         .iterate(a, preconditioner(attempt), b, x, progress);
       if (!failure) break;
     }
     b.context().fence();
-    return progress.finish(setup_seconds, remark);
+    return progress.finish(setup_seconds);
   }
 
-  std::string method() const { return describe(attempts_.front(), levels_method()); }
+  std::string method() const { return describe(last_attempt_, levels_method()); }
 
   double setup_seconds = 0;
 
@@ -110,19 +96,17 @@ class SparseSolver::Implementation {
     lone_diagonal_.reset();
     diagonal_.reset();
     if (a_.survey.lone_diagonals > 0) lone_diagonal_ = lone_diagonal(a);
-    const bool is_symmetric = a_.survey.is_symmetric || (lone_diagonal_ && is_symmetric_without(a, *lone_diagonal_));
-    const auto earlier = std::exchange(attempts_, plan_attempts(a_.survey, is_symmetric, options_.krylov));
+    const auto earlier = std::exchange(attempts_, plan_attempts(a_, options_.krylov));
+    last_attempt_ = attempts_.front();
     if (hiptmair_xu_) {
       hiptmair_xu_->update(a_);
     } else if (hints_.gradient) {
       hiptmair_xu_.emplace(a_, *hints_.gradient, *hints_.coordinates, options_);
-    } else if (hierarchy_) {
-      hierarchy_->update(a_);
-      cycle_->refresh();
+    } else if (multigrid_) {
+      multigrid_->update(a_);
     } else if (attempts_.front().uses_levels) {
-      hierarchy_ = make_hierarchy(a_, options_.levels, hints_);
+      multigrid_.emplace(a_, options_, hints_);
       hints_ = {};
-      cycle_.emplace(hierarchy_, options_.cycle_options());
     }
     preconditioner(attempts_.front());
     if (earlier.empty() || earlier.front().krylov != attempts_.front().krylov) {
@@ -133,14 +117,14 @@ class SparseSolver::Implementation {
 
   Preconditioner& preconditioner(const Attempt& attempt) {
     if (attempt.uses_levels && hiptmair_xu_) return *hiptmair_xu_;
-    if (attempt.uses_levels) return *cycle_;
-    if (!diagonal_) diagonal_.emplace(positive_diagonal(a_.matrix));
+    if (attempt.uses_levels) return *multigrid_;
+    if (!diagonal_) diagonal_.emplace(equilibrating_diagonal(a_.matrix));
     return *diagonal_;
   }
 
   std::string levels_method() const {
     if (hiptmair_xu_) return "Hiptmair-Xu";
-    return hierarchy_ ? hierarchy_->method() : "";
+    return multigrid_ ? multigrid_->hierarchy().method() : "";
   }
 
   SparseOptions options_;
@@ -148,8 +132,8 @@ class SparseSolver::Implementation {
   CleanMatrix a_;
   std::optional<Vector<double>> lone_diagonal_;
   std::vector<Attempt> attempts_;
-  std::shared_ptr<AlgebraicHierarchy> hierarchy_;
-  std::optional<CyclePreconditioner> cycle_;
+  Attempt last_attempt_{};
+  std::optional<AlgebraicPreconditioner> multigrid_;
   std::optional<HiptmairXu> hiptmair_xu_;
   std::optional<DiagonalPreconditioner> diagonal_;
   std::optional<KrylovSolver> krylov_;

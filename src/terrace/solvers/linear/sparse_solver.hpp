@@ -38,7 +38,8 @@ class SparseSolver {
   /// `x` holds the start, and then the last iterate.
   Report solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping = {});
 
-  /// The method that the next solve begins with, such as "cg, smoothed aggregation".
+  /// The method that ended the last solve, or that the first will begin with, such as "cg, smoothed
+  /// aggregation".
   std::string method() const;
 
  private:
