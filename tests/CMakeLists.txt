@@ -64,6 +64,9 @@ if(TERRACE_BUILD_EXAMPLES)
   add_test(NAME example_own_mesh COMMAND example_own_mesh)
   set_tests_properties(example_own_mesh PROPERTIES PASS_REGULAR_EXPRESSION
     "48769 unknowns: +[1-9] iterations, u\\(0\\) = (1\\.000|0\\.999)")
+  add_test(NAME example_unstructured_mesh COMMAND example_unstructured_mesh)
+  set_tests_properties(example_unstructured_mesh PROPERTIES PASS_REGULAR_EXPRESSION
+    "[0-9][0-9][0-9][0-9][0-9][0-9] unknowns, marc: [4-9] levels, +1?[0-9] iterations, error ...e-0[56]")
   add_test(NAME example_time_steps COMMAND example_time_steps)
   set_tests_properties(example_time_steps PROPERTIES PASS_REGULAR_EXPRESSION
     "the peak is 0\\.493; implicit Euler on the exact mode gives 0\\.493")

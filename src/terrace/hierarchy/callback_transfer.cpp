@@ -58,23 +58,6 @@ void CallbackTransfer::check_transposes(Vector<double>& fine, Vector<double>& co
   }
 }
 
-// The power method on P^T P. For an interpolation the largest singular vector is nearly constant.
-double CallbackTransfer::estimate_norm(Vector<double>& fine, Vector<double>& coarse) const {
-  constexpr int kIterations = 6;
-  Vector<double> signs = zeros_like(coarse);
-  fill_signs(signs, 0);
-  fill(coarse, 1);
-  add(0.3, signs, 1.0, coarse, coarse);
-  double square = terrace::norm(coarse);
-  for (int iteration = 0; iteration < kIterations && square > 0; ++iteration) {
-    scale(1 / square, coarse, coarse);
-    prolong(coarse, fine);
-    restrict_gradient(fine, coarse);
-    square = terrace::norm(coarse);
-  }
-  return std::sqrt(square);
-}
-
 void CallbackTransfer::require_state_restriction() const {
   require(!column_sums_ || min_entry(*column_sums_) > 1e-8 * max_norm(*column_sums_), name_,
           " needs restrict_state: it cannot be derived, since the sum of a column of P is not "

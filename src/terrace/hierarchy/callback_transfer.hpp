@@ -40,7 +40,6 @@ class CallbackTransfer final : public Transfer {
 
  private:
   void check_transposes(Vector<double>& fine, Vector<double>& coarse) const;
-  double estimate_norm(Vector<double>& fine, Vector<double>& coarse) const;
 
   std::shared_ptr<const TransferCallbacks> callbacks_;
   std::string name_;

@@ -44,6 +44,10 @@ class Transfer {
     throw Error("second-order and Galerkin coarse models need a Transfer that coarsens Hessians");
   }
 
+ protected:
+  /// The 2-norm of P, from below. The vectors are workspace.
+  double estimate_norm(Vector<double>& fine, Vector<double>& coarse) const;
+
  private:
   mutable std::optional<Vector<double>> workspace_;
 };

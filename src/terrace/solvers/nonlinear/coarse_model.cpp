@@ -6,16 +6,20 @@
 namespace terrace {
 
 CoarseModel::CoarseModel(Coarsening coarsening, Objective& fine, const MinimizeOptions& options)
-    : is_whole_problem_(coarsening.is_whole_problem),
+    : has_values_(coarsening.has_values),
+      is_whole_problem_(coarsening.is_whole_problem),
       prefers_galerkin_(coarsening.prefers_galerkin),
       fine_(fine),
       transfer_(std::move(coarsening.transfer)),
       coarse_(std::move(coarsening.objective)),
       origin_(zeros_like(*coarse_)),
       linear_(zeros_like(*coarse_)) {
-  const CoarseModelKind kind = coarsening.has_values
-                                   ? options.coarse_model.value_or(CoarseModelKind::first_order)
-                                   : CoarseModelKind::subspace;
+  const bool is_galerkin = prefers_galerkin_ && transfer_->coarsens_hessians();
+  CoarseModelKind kind = options.coarse_model.value_or(is_galerkin ? CoarseModelKind::galerkin
+                                                                   : CoarseModelKind::first_order);
+  if (!has_values_ && !(is_galerkin && kind == CoarseModelKind::galerkin)) {
+    kind = CoarseModelKind::subspace;
+  }
   set_usual_kind(kind);
   if (kind == CoarseModelKind::subspace) {
     const bool assembles = transfer_->coarsens_hessians() && options.hessian == HessianKind::exact;

@@ -24,6 +24,8 @@ class CoarseModel final : public Objective {
   /// Sets the usual kind where the user has not.
   void choose_kind(bool is_bounded);
 
+  /// Whether it can only be a Galerkin model, which holds near its origin alone.
+  bool is_only_quadratic() const { return !has_values_ && !subspace_; }
   bool is_whole_problem() const { return is_whole_problem_; }
   /// Makes the model the coarse objective itself, until the next `anchor`.
   void drop_corrections();
@@ -75,7 +77,7 @@ class CoarseModel final : public Objective {
 
   CoarseModelKind kind_{}, usual_kind_{};
   bool is_corrected_ = true;
-  bool is_whole_problem_, prefers_galerkin_;
+  bool has_values_, is_whole_problem_, prefers_galerkin_;
   Objective& fine_;
   std::unique_ptr<Transfer> transfer_;
   std::unique_ptr<Objective> coarse_;

@@ -16,12 +16,17 @@ using Kind = StepOutcome::Kind;
 constexpr int kMaxRejectionsToDescend = 1;
 // A Galerkin product is a third of a step's cost, and a slightly old one corrects as well.
 constexpr double kMaxHessianDrift = 3e-3;
+// Sweeps lengthen a coarse step that a tight limit has cut, but only its rough part, and so turn it
+// away from Newton's direction. Levels that have no objective to leave get a looser limit instead,
+// and the finest level shortens the step as a whole.
+constexpr double kSlack = 64;
 
 }  // namespace
 
 std::optional<Proposal> RecursionLevel::recursive_proposal(Descent descent, double tolerance,
                                                            Progress& progress) {
   if (!coarse_ || descent == Descent::none) return std::nullopt;
+  if (coarse_model_->is_only_quadratic()) descent = Descent::improve;
   if (descent == Descent::solve && coarse_model_->is_whole_problem()) {
     // A jump would ignore a limit that the user has set.
     const bool may_jump = !options_.initial_radius && !options_.initial_cubic_weight;
@@ -84,7 +89,8 @@ std::optional<double> RecursionLevel::descend(bool solve, double tolerance, Prog
       }
       coarse.settle(coarse.current);
     }
-    coarse.control->inherit(*state_.control, state_.uses_max_norm ? 1 : transfer.norm());
+    const double slack = depth_ == 0 && coarse_model_->is_only_quadratic() ? kSlack : 1;
+    coarse.control->inherit(*state_.control, state_.uses_max_norm ? 1 : transfer.norm() / slack);
     decrease = coarse_->visit(coarse_->effort(solve), share * tolerance, progress);
     add(1.0, coarse_model_->origin(), -1.0, *coarse.x, coarse.trial);
   });

@@ -2,6 +2,7 @@
 #include <terrace/solvers/nonlinear/minimize.hpp>
 #include <terrace/solvers/nonlinear/recursion.hpp>
 #include <terrace/solvers/nonlinear/secant_objective.hpp>
+#include <terrace/solvers/nonlinear/stale_levels_watch.hpp>
 #include <terrace/solvers/nonlinear/unbounded_watch.hpp>
 
 namespace terrace {
@@ -102,13 +103,22 @@ void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded,
   StallWatch watch(level.current(), options.hessian == HessianKind::exact ? 60 : 300);
   SlowCycleWatch slow_cycles;
   bool going = record();
+  // The levels of an earlier solve are tried first.
+  bool needs_levels = level.chooses_levels() && !level.has_coarser_level();
+  StaleLevelsWatch stale_levels(needs_levels);
   for (bool first = true; going; first = false) {
+    if (needs_levels) {
+      level.choose_levels(progress);
+      slow_cycles = {};
+    }
     const Descent descent = options.coarse_start && first ? Descent::solve : Descent::improve;
     const double norm_before = level.current().gradient_norm;
     const double tolerance = norm_before > progress.tolerance() ? progress.tolerance() : 0;
     const StepOutcome step = level.iterate(descent, tolerance, progress);
     if (step.kind == Kind::accepted) last_decrease = step.decrease;
-    const int slow_steps = slow_cycles.update(step, level.current().gradient_norm / norm_before);
+    const double rate = level.current().gradient_norm / norm_before;
+    needs_levels = level.chooses_levels() && stale_levels.update(step, rate, level, progress);
+    const int slow_steps = slow_cycles.update(step, rate);
     if (slow_steps == 2) level.allow_revisits();
     if (slow_steps == 5 && !options.coarse_model) level.upgrade_coarse_models();
     going = step.kind == Kind::no_step
@@ -123,6 +133,15 @@ void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded,
   }
   unbounded.conclude(level, progress);
   level.report_evaluations(progress);
+}
+
+// Levels may have been chosen during the solve.
+void relabel(const std::vector<LevelReport>& last, std::vector<LevelReport>& counted) {
+  counted.resize(last.size());
+  for (std::size_t n = 0; n < last.size(); ++n) {
+    counted[n].name = last[n].name;
+    counted[n].unknowns = last[n].unknowns;
+  }
 }
 
 }  // namespace
@@ -148,7 +167,9 @@ Report Minimizer::minimize(Vector<double>& x, const Stopping& stopping) {
 
 Report Minimizer::minimize(Vector<double>& x, const Bounds& bounds, const Stopping& stopping) {
   require_alike("minimize", *objective_, x);
-  Progress progress(stopping, "gradient", finest_->describe());
+  std::vector<LevelReport> levels = finest_->describe();
+  if (finest_->chooses_levels()) levels.resize(RecursionLevel::kMostChosenLevels);
+  Progress progress(stopping, "gradient", std::move(levels));
   try {
     finest_->begin(x, bounds);
     UnboundedWatch unbounded(*objective_, finest_->current().value);
@@ -160,7 +181,9 @@ Report Minimizer::minimize(Vector<double>& x, const Bounds& bounds, const Stoppi
   }
   finest_->finish(x);
   x.context().fence();
-  return progress.finish(setup_seconds_, objective_->remark());
+  Report report = progress.finish(setup_seconds_, objective_->remark());
+  relabel(finest_->describe(), report.levels);
+  return report;
 }
 
 Report minimize(Objective& objective, Vector<double>& x, const MinimizeOptions& options,

@@ -13,7 +13,8 @@ class Objective;
 struct Coarsening {
   std::unique_ptr<Transfer> transfer;
   std::unique_ptr<Objective> objective;
-  /// If false, `objective` gives only a layout, a name and further levels, and f(x + P y) is used.
+  /// If false, `objective` gives only a layout, a name and further levels. The model is then
+  /// f(x + P y), or else a Galerkin one if that is preferred.
   bool has_values = true;
   /// Whether `objective` is the same problem on a coarser mesh, linear terms included. A solve then
   /// starts from its solution.
@@ -36,6 +37,10 @@ class Objective {
   /// The Hessian at x, which is always the point evaluated last. It is used until the next
   /// evaluation.
   virtual const Hessian& hessian(const Vector<double>& x);
+
+  /// Offers an objective whose Hessian is costly to return the last one again, in place of that at
+  /// the point evaluated last. Returns whether it will.
+  virtual bool keep_hessian() { return false; }
 
   /// An objective with gradients only returns false, and is then given L-BFGS models.
   virtual bool has_hessian() const { return true; }
@@ -67,6 +72,13 @@ class Objective {
 
   /// The next coarser level, if there is one.
   virtual std::optional<Coarsening> coarsen() const { return std::nullopt; }
+
+  /// Whether the coarser levels depend on the iterate. The solver then calls `coarsen_at` rather
+  /// than `coarsen`, at the start and whenever they have ceased to serve.
+  virtual bool chooses_levels() const { return false; }
+
+  /// x is the point evaluated last.
+  virtual std::optional<Coarsening> coarsen_at(const Vector<double>& /*x*/) { return coarsen(); }
 
   /// Whether the solver may hold kernels back in a Batch across calls to this objective, its
   /// Hessians and its coarsenings. They must then keep no View from one call to the next.

@@ -55,8 +55,8 @@ Evaluation PrecisionRule::evaluate_in_double(Objective& objective, const Vector<
 }
 
 void PrecisionRule::report(LevelReport& level) const {
-  level.float_evaluations = float_evaluations_;
-  level.double_evaluations = double_evaluations_;
+  level.float_evaluations += float_evaluations_;
+  level.double_evaluations += double_evaluations_;
 }
 
 }  // namespace terrace

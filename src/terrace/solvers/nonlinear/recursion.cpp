@@ -41,12 +41,30 @@ RecursionLevel::RecursionLevel(Objective& objective, const MinimizeOptions& opti
       proposer_(state_, options),
       precision_(options.precision) {
   if (depth > 0) state_.x = zeros_like(objective);
-  if (auto next = wants_level(options, depth + 1) ? objective.coarsen() : std::nullopt) {
-    require(next->transfer && next->objective, "a Coarsening needs a transfer and an objective");
-    coarse_model_ = std::make_unique<CoarseModel>(std::move(*next), objective, options);
-    sweeps_ = options.sweeps.value_or(usual_sweeps(coarse_model_->transfer(), depth));
-    coarse_ = std::make_unique<RecursionLevel>(*coarse_model_, options, depth + 1);
-  }
+  if (wants_level(options, depth + 1) && !chooses_levels()) attach(objective.coarsen());
+}
+
+void RecursionLevel::attach(std::optional<Coarsening> next) {
+  if (!next) return;
+  require(next->transfer && next->objective, "a Coarsening needs a transfer and an objective");
+  coarse_model_ = std::make_unique<CoarseModel>(std::move(*next), state_.objective, options_);
+  sweeps_ = options_.sweeps.value_or(usual_sweeps(coarse_model_->transfer(), depth_));
+  coarse_ = std::make_unique<RecursionLevel>(*coarse_model_, options_, depth_ + 1);
+}
+
+bool RecursionLevel::chooses_levels() const {
+  return wants_level(options_, depth_ + 1) && state_.objective.chooses_levels();
+}
+
+void RecursionLevel::choose_levels(Progress& progress) {
+  if (coarse_) coarse_->report_evaluations(progress);
+  coarse_.reset();
+  coarse_model_.reset();
+  coarse_limits_.reset();
+  options_.max_levels =
+      std::min(options_.max_levels.value_or(kMostChosenLevels), kMostChosenLevels);
+  attach(state_.objective.coarsen_at(x()));
+  reset_coarser_levels();
 }
 
 std::vector<LevelReport> RecursionLevel::describe() const {
@@ -63,14 +81,20 @@ void RecursionLevel::reset(bool is_bounded, bool uses_max_norm) {
   state_.uses_max_norm = uses_max_norm;
   precision_ = PrecisionRule(options_.precision);
   proposer_.forget();
+  has_bounds_ = is_bounded;
+  kept_drift_.reset();
+  reset_coarser_levels();
+}
+
+void RecursionLevel::reset_coarser_levels() {
   smoothing_steps_left_ = 0;
   last_coarse_norm_.reset();
   coarse_is_in_step_ = false;
   hessian_drift_ = INFINITY;
   revisits_ = false;
   if (!coarse_) return;
-  if (!options_.coarse_model) coarse_model_->choose_kind(is_bounded);
-  coarse_->reset(is_bounded, uses_max_norm);
+  if (!options_.coarse_model) coarse_model_->choose_kind(has_bounds_);
+  coarse_->reset(has_bounds_, state_.uses_max_norm);
 }
 
 void RecursionLevel::begin(Vector<double>& x, const Bounds& bounds) {
@@ -87,6 +111,7 @@ void RecursionLevel::begin(Vector<double>& x, const Bounds& bounds) {
 }
 
 void RecursionLevel::refresh() {
+  hessian_drift_ += std::exchange(kept_drift_, std::nullopt).value_or(0);
   state_.settle(precision_.evaluate_in_double(state_.objective, x(), x(), state_.gradient));
 }
 
@@ -152,7 +177,6 @@ StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress&
     return {Kind::accepted, step->length, step->predicted_decrease, step->predicted_decrease};
   }
   const auto [trial, decrease, ratio] = search(*step);
-  hessian_drift_ += step->model == Model::taylor ? std::abs(ratio - 1) : INFINITY;
   StepControl& control = *state_.control;
   // A coarse model's failure says nothing about how far the Taylor model can be trusted. Nor does
   // its success, where the Taylor model has no curvature.
@@ -164,21 +188,40 @@ StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress&
   if (control.accepts(ratio)) {
     std::swap(*state_.x, state_.trial);
     state_.settle(trial);
+    track_hessian(*step, ratio, state_.current.gradient_norm / gradient_norm);
     // Slower progress may be the coarse state's fault, so it is then restricted afresh.
     coarse_is_in_step_ = step->is_recursive && step->model != Model::none &&
                          coarse_model_->kind() == CoarseModelKind::first_order &&
                          state_.current.gradient_norm < 0.1 * gradient_norm;
     if (!is_last) remember_if_slow(*step, ratio, gradient_norm);
     if (!step->is_recursive && smoothing_steps_left_ > 0) --smoothing_steps_left_;
-    return {Kind::accepted, step->length, step->predicted_decrease, decrease};
+    return {Kind::accepted, step->length, step->predicted_decrease, decrease, step->is_cut_short()};
   }
   proposer_.past_steps().clear();
   // Rejections are rare, so the gradient and Hessian are recomputed rather than kept twice.
   state_.settle(precision_.evaluate(state_.objective, x(), x(), state_.gradient, {gradient_norm}));
+  track_hessian(*step, ratio, 1);
   ++progress.level(depth_).rejected_steps;
   if (coarse_model_failed) return {Kind::coarse_model_failed};
   return {is_finite(trial) ? Kind::rejected : Kind::outside_domain, step->length,
           step->predicted_decrease};
+}
+
+// An old Hessian serves while its errors are small beside those that a cycle leaves. They may
+// cancel in the ratio, so a slow step needs a far better one, and a step that is mostly slope hides
+// them. After a rejection, a fresh Hessian still holds.
+void RecursionLevel::track_hessian(const Proposal& step, double ratio, double rate) {
+  const double error = step.model == Model::taylor ? std::abs(ratio - 1) : INFINITY;
+  const bool has_moved = state_.control->accepts(ratio);
+  const bool is_accurate = error < (rate < 0.5 ? 0.02 : 1e-3) && !step.is_cut_short();
+  const bool serves =
+      has_moved ? coarse_ && is_accurate : step.model == Model::taylor && !kept_drift_;
+  const bool is_kept = serves && state_.objective.keep_hessian();
+  if (!is_kept) {
+    hessian_drift_ += error + std::exchange(kept_drift_, std::nullopt).value_or(0);
+  } else if (has_moved) {
+    kept_drift_ = error + kept_drift_.value_or(0);
+  }
 }
 
 // Faster cycles gain less from past steps than those cost, and a changing Hessian outdates them.

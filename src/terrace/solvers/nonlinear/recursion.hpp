@@ -21,6 +21,7 @@ struct StepOutcome {
   double length = 0;
   double predicted_decrease = 0;
   double decrease = 0;
+  bool is_cut_short = false;  ///< as in Proposal
 };
 
 /// What an iteration asks of the coarser levels.
@@ -37,8 +38,17 @@ class RecursionLevel {
   /// `options` are `resolved`.
   RecursionLevel(Objective& objective, const MinimizeOptions& options, int depth = 0);
 
+  /// The most levels that an objective may choose.
+  static constexpr int kMostChosenLevels = 64;
+
   /// Names and sizes of this level and those below.
   std::vector<LevelReport> describe() const;
+  bool has_coarser_level() const { return coarse_ != nullptr; }
+
+  /// Whether the levels below depend on the iterate. There are none until `choose_levels`, which
+  /// replaces them during a solve.
+  bool chooses_levels() const;
+  void choose_levels(Progress& progress);
 
   /// Begins a solve on the finest level from x, which is moved within the bounds. Until `finish`, x
   /// is used as workspace too.
@@ -90,7 +100,10 @@ class RecursionLevel {
   };
 
   // One iteration, in recursion.cpp.
+  void attach(std::optional<Coarsening> next);
   void reset(bool is_bounded, bool uses_max_norm);
+  void reset_coarser_levels();
+  void track_hessian(const Proposal& step, double ratio, double rate);
   Trial evaluate_trial(const Proposal& step);
   Trial search(Proposal& step);
   void remember_if_slow(const Proposal& step, double ratio, double gradient_norm_before);
@@ -126,6 +139,9 @@ class RecursionLevel {
   /// model's relative errors, and the number of binding bounds then.
   double hessian_drift_ = INFINITY;
   Index binding_at_anchor_ = 0;
+  /// The same sum over the steps that have kept the objective's Hessian. None if that is fresh.
+  std::optional<double> kept_drift_;
+  bool has_bounds_ = false;
   /// The steps still due on this level before it goes down again.
   int smoothing_steps_left_ = 0;
   std::optional<Box> coarse_limits_;

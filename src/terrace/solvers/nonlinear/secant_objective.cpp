@@ -27,8 +27,7 @@ const Hessian& SecantObjective::hessian(const Vector<double>& x) {
   return hessian_;
 }
 
-std::optional<Coarsening> SecantObjective::coarsen() const {
-  auto next = objective_.coarsen();
+std::optional<Coarsening> SecantObjective::wrapped(std::optional<Coarsening> next) const {
   if (!next || !next->objective) return next;
   auto coarse = std::make_unique<SecantObjective>(*next->objective, options_);
   coarse->owned_ = std::move(next->objective);

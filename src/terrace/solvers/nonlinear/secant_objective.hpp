@@ -26,10 +26,16 @@ class SecantObjective final : public Objective {
   void remove_null_space(Vector<double>& direction) const override {
     objective_.remove_null_space(direction);
   }
-  std::optional<Coarsening> coarsen() const override;
+  std::optional<Coarsening> coarsen() const override { return wrapped(objective_.coarsen()); }
+  bool chooses_levels() const override { return objective_.chooses_levels(); }
+  std::optional<Coarsening> coarsen_at(const Vector<double>& x) override {
+    return wrapped(objective_.coarsen_at(x));
+  }
   std::string name() const override { return objective_.name(); }
 
  private:
+  std::optional<Coarsening> wrapped(std::optional<Coarsening> next) const;
+
   Objective& objective_;
   std::unique_ptr<Objective> owned_;
   MinimizeOptions options_;

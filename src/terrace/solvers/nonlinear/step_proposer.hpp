@@ -19,6 +19,9 @@ struct Proposal {
   double predicted_decrease;
   Model model = Model::taylor;
   bool is_recursive = false;  ///< whether it comes from the next level, smoothed or not
+
+  /// Whether it ends well before the model's minimum on its line.
+  bool is_cut_short() const { return line.curvature * length < 0.7 * line.slope; }
 };
 
 /// The ways to find a step on one level. Each leaves its direction in the state's `trial`, within
