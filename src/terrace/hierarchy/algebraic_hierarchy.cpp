@@ -25,7 +25,6 @@ class AlgebraicHierarchy::Cycles final : public CycleLevels<T> {
   Cycles(const AlgebraicHierarchy& hierarchy, SmootherKind kind, double weight)
       : hierarchy_(hierarchy), scale_(hierarchy.scale()) {
     for (const Level& level : hierarchy.levels_) {
-      if (!level.plan) break;
       smoothers_.emplace_back(
           SlicedMatrix<T>(*level.plan, level.matrix, level.diagonal.data(), scale_), kind, weight);
     }
@@ -47,8 +46,16 @@ class AlgebraicHierarchy::Cycles final : public CycleLevels<T> {
   void smooth_from_zero(int level, const Vector<T>& b, Vector<T>& x, int sweeps) override {
     smoothers_[level].smooth_from_zero(b, x, sweeps);
   }
-  void start_down(int level, const Vector<T>& b, Vector<T>& x, int sweeps, Vector<T>& r) override {
-    smoothers_[level].smooth_from_zero(b, x, sweeps, &r);
+  void start_down(int level, const Vector<T>& b, Vector<T>& x, int sweeps, Vector<T>& r,
+                  Vector<T>& coarse) override {
+    SparseSmoother<T>& smoother = smoothers_[level];
+    if (sweeps == 1 && smoother.is_gauss_seidel() && tune("FUSE", 1)) {
+      sweep_from_zero(smoother.matrix(), b, x);
+      return hierarchy_.levels_[level].restriction->after_first_sweep(smoother.matrix(), x, r,
+                                                                      coarse);
+    }
+    smoother.smooth_from_zero(b, x, sweeps, &r);
+    restrict_residual(level, r, coarse);
   }
   void residual(int level, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) override {
     terrace::residual(smoothers_[level].matrix(), b, x, r);
@@ -134,6 +141,7 @@ void AlgebraicHierarchy::compute_levels(const NextLevel& next) {
       coarsest_inverse_.emplace(a, *magnitudes);
     if (!levels_[level].plan) levels_[level].plan.emplace(a);
     if (is_last) return;
+    if (added) levels_[level].restriction.emplace(*levels_[level].plan, prolongation(level));
     magnitudes = restrict_diagonal(prolongation(level), *magnitudes);
   }
 }

@@ -5,6 +5,7 @@
 #include <terrace/hierarchy/clean_matrix.hpp>
 #include <terrace/hierarchy/linear_hierarchy.hpp>
 #include <terrace/kernels/sparse/dense_inverse.hpp>
+#include <terrace/kernels/sparse/fused_restriction.hpp>
 #include <terrace/kernels/sparse/galerkin.hpp>
 #include <terrace/kernels/sparse/slices.hpp>
 #include <terrace/kernels/sparse/strength.hpp>
@@ -58,6 +59,7 @@ class AlgebraicHierarchy final : public LinearHierarchy {
     Layout layout;
     DeviceArray<const double> diagonal{};
     std::optional<SweepPlan> plan{};
+    std::optional<FusedRestriction> restriction{};
   };
 
   using NextLevel = std::function<std::optional<SparseGalerkin>(int level, const RowMeasures&)>;

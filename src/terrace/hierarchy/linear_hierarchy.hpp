@@ -26,12 +26,14 @@ class CycleLevels {
   /// Forward sweeps that take x as zero, whatever it holds.
   virtual void smooth_from_zero(int level, const Vector<T>& b, Vector<T>& x, int sweeps) = 0;
   virtual void residual(int level, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) = 0;
-  /// `smooth_from_zero` and then `residual`, for levels that can share work between them.
-  virtual void start_down(int level, const Vector<T>& b, Vector<T>& x, int sweeps, Vector<T>& r) {
+  virtual void restrict_residual(int level, const Vector<T>& fine, Vector<T>& coarse) = 0;
+  /// The way down from a zero start, for levels that can share work between its steps.
+  virtual void start_down(int level, const Vector<T>& b, Vector<T>& x, int sweeps, Vector<T>& r,
+                          Vector<T>& coarse) {
     smooth_from_zero(level, b, x, sweeps);
     residual(level, b, x, r);
+    restrict_residual(level, r, coarse);
   }
-  virtual void restrict_residual(int level, const Vector<T>& fine, Vector<T>& coarse) = 0;
   virtual void prolong(int level, const Vector<T>& coarse, Vector<T>& fine, Update update) = 0;
   virtual void solve_coarsest(const Vector<T>& b, Vector<T>& x) = 0;
 

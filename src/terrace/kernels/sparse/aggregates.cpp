@@ -54,6 +54,7 @@ Index aggregate_within_parts(const SparseMatrix& a, const Partners& partners,
   return sift(
       a.context(), "terrace::sparse::aggregate_parts", pending, true, a.entries(),
       KOKKOS_LAMBDA(int part, int i) {
+        prefetch_rows_after(partners.strength.a, partners.strength.a.offsets[i]);
         if (partners.roots[i] != kFree) return false;
         bool crosses = false;
         const bool is_free = partners.all_of(i, [&](int j) {
@@ -110,6 +111,7 @@ Index join_neighbours(const SparseMatrix& a, const Strength& strength, const int
                       int* after, bool is_last) {
   return static_cast<Index>(sum_over_items<1>(
       a.context(), "terrace::sparse::join_aggregates", rows_of(a), KOKKOS_LAMBDA(int i) {
+        prefetch_rows_after(strength.a, strength.a.offsets[i]);
         int root = before[i];
         bool may_join_later = false;
         if (root == kFree && strength.has_links(i)) {

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 #include <cstring>
-#include <terrace/kernels/portability.hpp>
+#include <terrace/kernels/sparse/matrix.hpp>
 
 namespace terrace::detail {
 
@@ -31,7 +31,16 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const T* entry,
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     __builtin_prefetch(
         reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(entry) + bytes));
+    // GCC would drop the call of a function that does nothing else.
+    asm volatile("");
   }
+}
+
+/// For kernels that go through the rows in order: asks for those a few memory latencies on.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_rows_after(const MatrixRows& a, Offset entry) {
+  prefetch(a.values + entry, 2048);
+  prefetch(a.values + entry, 2048 + 64);
+  prefetch(a.indices + entry, 1024);
 }
 
 }  // namespace terrace::detail

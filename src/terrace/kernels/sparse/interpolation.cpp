@@ -22,6 +22,7 @@ KOKKOS_FORCEINLINE_FUNCTION RowSums visit_strong_links(const Strength& strength,
   const MatrixRows& a = strength.a;
   const Strength::Row row = strength.row(i);
   RowSums sums{0, 0};
+  prefetch_rows_after(a, a.offsets[i]);
   for (Offset n = a.offsets[i], end = a.offsets[i + 1]; n < end;) {
     Offset chosen[kBatch];
     int count = 0;
@@ -59,8 +60,7 @@ ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const i
           visit_strong_links(
               strength, i, [&](int j, double /*link*/) { return coarse[j] >= 0; },
               [&](int j, double link, Offset /*entry*/) { sums.add(coarse[j], link); });
-          if (sums.count > out.most || sums.count == WeightSums::kCapacity)
-            sums.truncate(0, out.most, 0);
+          sums.truncate(0, out.most, 0);
         }
         totals[i] = coarse[i] >= 0 ? 1e300 : sums.total;
         out.store(i, sums, normalizer(0, sums));
@@ -128,7 +128,7 @@ ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,
   const ShortRows::Data out = result.data();
   const int* aggregate_of = aggregates.of_row.data();
   const double damping = tune("OMEGA", 1.5);
-  const double least_share = tune("TRUNC", 0.05);
+  const double least_share = tune("TRUNC", 0);
   for_each_item(
       a.context(), "terrace::sparse::smooth_indicators", rows_of(a), KOKKOS_LAMBDA(int i) {
         WeightSums sums;

@@ -11,21 +11,17 @@ namespace terrace::detail {
 
 /// The sum of one row's terms by column. Terms for more columns than fit count only in the total.
 struct WeightSums {
-  static constexpr int kCapacity = 24;
+  static constexpr int kCapacity = 15;
 
   int count = 0;
-  int columns[kCapacity + 1];
-  double weights[kCapacity + 1];
+  int columns[kCapacity + 1] = {};
+  double weights[kCapacity + 1] = {};
   double total = 0;
   /// A hash table of the columns' slots, plus 1.
   unsigned char places[64] = {};
 
-  // NOLINTNEXTLINE(modernize-use-equals-default): the arrays must stay uninitialized.
-  KOKKOS_FORCEINLINE_FUNCTION WeightSums() {}
-
   KOKKOS_FORCEINLINE_FUNCTION void add(int column, double weight) {
     columns[count] = column;
-    weights[count] = 0;
     unsigned place = static_cast<unsigned>(column) * 0x9E3779B1U >> 26;
     const auto slot_at_place = [&] { return select(places[place] != 0, places[place] - 1, count); };
     while (columns[slot_at_place()] != column) place = (place + 1) % 64;
@@ -40,6 +36,7 @@ struct WeightSums {
   /// Keeps the first `pinned` and the largest others: `most` in all, and none below a share of the
   /// largest. They are then scaled to the total, so that constants stay in the range.
   KOKKOS_FORCEINLINE_FUNCTION void truncate(int pinned, int most, double least_share) {
+    if (count <= most && least_share == 0) return;
     double largest = 0;
     for (int n = 0; n < count; ++n) largest = math::max(largest, math::abs(weights[n]));
     int kept = pinned;
@@ -77,7 +74,7 @@ class ShortRows {
     KOKKOS_FORCEINLINE_FUNCTION Index start(int i) const { return Index{i} * most; }
     KOKKOS_FORCEINLINE_FUNCTION void store(int i, const WeightSums& row, double factor) const {
       lengths[i] = static_cast<unsigned char>(row.count);
-      for (int n = 0; n < row.count; ++n) {
+      for (int n = 0; n < most; ++n) {
         columns[start(i) + n] = row.columns[n];
         weights[start(i) + n] = static_cast<float>(factor * row.weights[n]);
       }

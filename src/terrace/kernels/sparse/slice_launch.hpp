@@ -22,6 +22,16 @@ struct Lane {
   }
 };
 
+/// After a sweep from zero, this of the upper half is the residual.
+template <class T>
+struct NegatedSum {
+  T* out;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lane<T>& lane) const {
+    out[lane.row] = -lane.sum;
+  }
+};
+
 /// Calls `visit(begin, end)` for the entries of a slice in each chosen half.
 template <Half half, class Visit>
 KOKKOS_FORCEINLINE_FUNCTION void visit_halves(const Slice* slice, const Visit& visit) {
@@ -96,6 +106,16 @@ struct SliceRun {
   }
 };
 
+/// Calls `visit` with the SliceRun that suits the matrix.
+template <Half half, class T, class Kernel, class Visit>
+void visit_slice_runs(const SlicedMatrix<T>& a, const int* bounds, SweepOrder order, const T* x,
+                      const Kernel& kernel, const Visit& visit) {
+  const int step = order == SweepOrder::forward ? 1 : -1;
+  if (a.plan().rows_per_slice() == 1)
+    return visit(SliceRun<half, 1, T, Kernel>{a.data(), x, kernel, bounds, step});
+  visit(SliceRun<half, kLanesPerSlice, T, Kernel>{a.data(), x, kernel, bounds, step});
+}
+
 template <Half half, class T, class Kernel>
 void run_phase(const char* label, const SlicedMatrix<T>& a, const SweepPlan::Phase& phase,
                SweepOrder order, const T* x, const Kernel& kernel) {
@@ -103,17 +123,12 @@ void run_phase(const char* label, const SlicedMatrix<T>& a, const SweepPlan::Pha
   if constexpr (kRunsOnHost) {
     if (context.traversal() == Traversal::rows) {
       const Items tasks{static_cast<int>(phase.bounds.size()) - 1, phase.entries};
-      const int step = order == SweepOrder::forward ? 1 : -1;
-      if (a.plan().rows_per_slice() == 1) {
-        return for_each_item(
-            context, label, tasks,
-            SliceRun<half, 1, T, Kernel>{a.data(), x, kernel, phase.bounds.data(), step});
-      }
-      return for_each_item(context, label, tasks,
-                           SliceRun<half, kLanesPerSlice, T, Kernel>{a.data(), x, kernel,
-                                                                     phase.bounds.data(), step});
+      return visit_slice_runs<half>(a, phase.bounds.data(), order, x, kernel, [&](const auto& run) {
+        for_each_item(context, label, tasks, run);
+      });
     }
   }
+  context.flush();
   Kokkos::parallel_for(label,
                        ThreadPolicy(context.space(), Index{phase.bounds.front()} * kLanesPerSlice,
                                     Index{phase.bounds.back()} * kLanesPerSlice),

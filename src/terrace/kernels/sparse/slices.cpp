@@ -25,6 +25,12 @@ struct FillSlice {
 
   KOKKOS_INLINE_FUNCTION void operator()(int number) const {
     const Slice end = slices[number + 1];
+    for (const Offset start : {end.lower, end.upper}) {
+      for (int line = 0; line < 3; ++line) {
+        prefetch(indices + start, 1024 + 64 * line);
+        prefetch(values + start, 1024 + 64 * line);
+      }
+    }
     Slice ends[Rows];
     Slice longest{0, 0};
     for (int lane = 0; lane < Rows; ++lane) {

@@ -36,6 +36,16 @@ class SweepPlan {
   /// All the slices, for kernels that need no order.
   const Phase& whole() const { return whole_; }
 
+  /// Those after the threads' own.
+  const Phase& shared() const { return shared_; }
+
+  struct Windows {
+    std::vector<int> bounds;  ///< in slices
+    int per_thread;
+    int groups;  ///< in each
+  };
+  const Windows& windows() const { return windows_; }
+
   /// On CPUs a long row fills the lanes of a slice by itself, and a thread keeps the rows' order.
   int rows_per_slice() const { return rows_per_slice_; }
   int slice_count() const { return static_cast<int>(slices_.extent(0)) - 1; }
@@ -51,7 +61,8 @@ class SweepPlan {
   DeviceArray<Slice> slices_;
   DeviceArray<int> rows_, groups_;
   std::vector<Phase> phases_;
-  Phase whole_;
+  Phase whole_, shared_;
+  Windows windows_;
   int rows_per_slice_;
 };
 

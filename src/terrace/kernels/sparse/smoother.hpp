@@ -24,6 +24,11 @@ class SparseSmoother {
   /// Forward sweeps that take x as zero, whatever it holds, and then r = b - A x unless it is null.
   void smooth_from_zero(const Vector<T>& b, Vector<T>& x, int sweeps, Vector<T>* r = nullptr);
 
+  /// Whether one sweep from zero is `sweep_from_zero`.
+  bool is_gauss_seidel() const {
+    return !is_simultaneous() && kind_ != SmootherKind::ssor && weight_ == 1;
+  }
+
   /// x = a symmetric approximation of the solution: one sweep each way from zero.
   void precondition(const Vector<T>& b, Vector<T>& x);
 

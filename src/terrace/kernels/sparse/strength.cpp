@@ -1,4 +1,5 @@
 #include <terrace/kernels/math.hpp>
+#include <terrace/kernels/sparse/branchless.hpp>
 #include <terrace/kernels/sparse/galerkin.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/strength.hpp>
@@ -20,8 +21,9 @@ Sums<3> measure_rows(const SparseMatrix& a, const double* magnitudes, double* di
         double lowest = 0;
         double highest = 0;
         double others = 0;
+        prefetch_rows_after(rows, rows.offsets[i]);
         for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
-          const double on_diagonal = rows.values[n] * static_cast<double>(rows.indices[n] == i);
+          const double on_diagonal = kept_if(rows.indices[n] == i, rows.values[n]);
           const double value = rows.values[n] - on_diagonal;
           diagonal += on_diagonal;
           lowest = math::min(lowest, value);

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <terrace/kernels/math.hpp>
+#include <terrace/kernels/sparse/branchless.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/survey.hpp>
 #include <terrace/kernels/vector_ops.hpp>
@@ -57,6 +58,7 @@ MatrixSurvey survey(const SparseMatrix& a) {
         Index pattern = 0;
         int falls = 0;
         int previous = -1;
+        prefetch_rows_after(rows, rows.offsets[i]);
         for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
           const int j = rows.indices[n];
           const double value = rows.values[n];

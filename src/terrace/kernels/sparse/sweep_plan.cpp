@@ -217,7 +217,7 @@ SweepPlan::SweepPlan(const SparseMatrix& a) {
       has_threads && (a.entries() >= tune("LONG", 32) * a.rows() ||
                       parts.length < tune("FEW", 4) * kLanesPerSlice * colours);
   rows_per_slice_ = has_long_rows ? 1 : kLanesPerSlice;
-  const int shift = has_long_rows ? 30 : static_cast<int>(tune("WINDOW", 12));
+  const int shift = static_cast<int>(tune("WINDOW", 12));
   const GroupNumbers numbers{parts, shift, has_threads ? ((parts.length - 1) >> shift) + 1 : 0,
                              has_long_rows ? 1 : colours, colours};
   if (has_threads) number_groups(a, numbers, groups_.data());
@@ -228,10 +228,11 @@ SweepPlan::SweepPlan(const SparseMatrix& a) {
   rows_ = cut.rows;
   phases_ = plan_phases(numbers, cut);
   whole_ = shared_phase(numbers, cut, 0, numbers.count());
-  if (tune("V", 0))
-    printf("  rows %d colours %d per %d padding %.2f private %.2f\n", a.rows(), colours,
-           rows_per_slice_, 1.0 * whole_.entries / (a.entries() - a.rows()),
-           1.0 * phases_[0].entries / whole_.entries);
+  shared_ = shared_phase(numbers, cut, numbers.first_shared(), numbers.count());
+  windows_ = {{}, numbers.windows_per_part, numbers.groups_per_window};
+  for (int group = 0; group <= numbers.first_shared(); group += numbers.groups_per_window) {
+    windows_.bounds.push_back(cut.first_slices[group]);
+  }
 }
 
 }  // namespace terrace

@@ -42,10 +42,8 @@ void sweep_from_zero(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x)
 template <class T>
 void residual_after_first_sweep(const SlicedMatrix<T>& a, const Vector<T>& x, Vector<T>& r) {
   require_alike("residual_after_first_sweep", a, x, r);
-  T* out = r.data();
-  for_each_lane<Half::upper>(
-      "terrace::sparse::first_residual", a, x.data(),
-      KOKKOS_LAMBDA(const Lane<T>& lane) { out[lane.row] = -lane.sum; });
+  for_each_lane<Half::upper>("terrace::sparse::first_residual", a, x.data(),
+                             NegatedSum<T>{r.data()});
 }
 
 template <class T>

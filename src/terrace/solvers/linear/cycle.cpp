@@ -25,7 +25,8 @@ LinearHierarchy::Effort effort_on(int level, const LinearHierarchy& hierarchy,
 
 }  // namespace
 
-CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::Traits& traits, bool under_cg) {
+CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::Traits& traits,
+                       bool under_cg) {
   const int half = (traits.sweeps + 1) / 2;
   const int pre = options.pre_sweeps.value_or(under_cg ? options.post_sweeps.value_or(half) : 0);
   const int post = options.post_sweeps.value_or(pre > 0 ? pre : traits.sweeps);
@@ -78,13 +79,11 @@ void Cycle<T>::visit(int level, CycleKind kind, bool from_zero, Progress& progre
   const bool x_is_zero = from_zero && effort.pre_sweeps == 0;
   if (x_is_zero) {
     levels_->restrict_residual(level, b, b_[coarse]);
+  } else if (from_zero) {
+    levels_->start_down(level, b, x, effort.pre_sweeps, *residual_[level], b_[coarse]);
   } else {
-    if (from_zero) {
-      levels_->start_down(level, b, x, effort.pre_sweeps, *residual_[level]);
-    } else {
-      levels_->smooth(level, b, x, effort.pre_sweeps, SweepOrder::forward);
-      levels_->residual(level, b, x, *residual_[level]);
-    }
+    levels_->smooth(level, b, x, effort.pre_sweeps, SweepOrder::forward);
+    levels_->residual(level, b, x, *residual_[level]);
     levels_->restrict_residual(level, *residual_[level], b_[coarse]);
   }
 
