@@ -2,6 +2,7 @@
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
+#include <terrace/kernels/sparse/library_kernels.hpp>
 #include <terrace/kernels/sparse/quad.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 
@@ -23,6 +24,9 @@ void require_fit(const char* operation, const SparseMatrix& a, const Vector<doub
   if (x.size() > 0) require_distinct(operation, x, y);
 }
 
+// GPU threads that take a row each would not read neighbouring entries.
+bool uses_library(const SparseMatrix& a) { return a.context().traversal() == Traversal::points; }
+
 struct RowProducts {
   MatrixRows a;
   Offset entries;
@@ -34,10 +38,23 @@ struct RowProducts {
   }
 };
 
+// r = factor (b - r); returns r·r.
+double subtract_from(const Vector<double>& b, double factor, Vector<double>& r) {
+  const double* right = b.data();
+  double* out = r.data();
+  return sum_over_items<1>(
+      r.context(), "terrace::sparse::finish_residual", {static_cast<int>(r.size()), r.size()},
+      KOKKOS_LAMBDA(int i) {
+        out[i] = factor * (right[i] - out[i]);
+        return Sums<1>{{out[i] * out[i]}};
+      })[0];
+}
+
 }  // namespace
 
 void apply(const SparseMatrix& a, const Vector<double>& x, Vector<double>& y) {
   require_fit("apply", a, x, y);
+  if (uses_library(a)) return detail::library_apply(a, x.data(), 0, y.data());
   const RowProducts row_times(a);
   const double* in = x.data();
   double* out = y.data();
@@ -48,6 +65,7 @@ void apply(const SparseMatrix& a, const Vector<double>& x, Vector<double>& y) {
 
 void apply_and_add(const SparseMatrix& a, const Vector<double>& x, Vector<double>& y) {
   require_fit("apply_and_add", a, x, y);
+  if (uses_library(a)) return detail::library_apply(a, x.data(), 1, y.data());
   const RowProducts row_times(a);
   const double* in = x.data();
   double* out = y.data();
@@ -59,6 +77,10 @@ void apply_and_add(const SparseMatrix& a, const Vector<double>& x, Vector<double
 double apply_and_dot(const SparseMatrix& a, const Vector<double>& x, Vector<double>& y) {
   require_fit("apply_and_dot", a, x, y);
   require_alike("apply_and_dot", x, y);
+  if (uses_library(a)) {
+    apply(a, x, y);
+    return dot(x, y);
+  }
   const RowProducts row_times(a);
   const double* in = x.data();
   double* out = y.data();
@@ -75,6 +97,14 @@ double residual(const SparseMatrix& a, const Vector<double>& b, const Vector<dou
                 double factor, Vector<T>& r) {
   require_fit("residual", a, x, r);
   require_alike("residual", r, b);
+  if (b.size() > 0) require_distinct("residual", b, r);
+  // A float r has no room for the product.
+  if constexpr (std::is_same_v<T, double>) {
+    if (uses_library(a)) {
+      apply(a, x, r);
+      return subtract_from(b, factor, r);
+    }
+  }
   const RowProducts row_times(a);
   const double* right = b.data();
   const double* in = x.data();

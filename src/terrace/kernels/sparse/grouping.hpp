@@ -6,29 +6,41 @@
 
 namespace terrace::detail {
 
-/// Sorts `count` keys by heapsort, which needs no stack. `exchange(m, n)` must swap two of them.
-template <class Key, class Exchange>
-KOKKOS_INLINE_FUNCTION void sort_keys(const Key* keys, Index count, const Exchange& exchange) {
-  Index parent = count / 2;
-  for (Index end = count; end > 1;) {
-    if (parent > 0) {
-      --parent;
-    } else {
-      exchange(0, --end);
-    }
-    for (Index at = parent, child = 2 * at + 1; child < end; at = child, child = 2 * at + 1) {
-      if (child + 1 < end && keys[child] < keys[child + 1]) ++child;
-      if (!(keys[at] < keys[child])) break;
-      exchange(at, child);
-    }
-  }
-}
-
 template <class T>
 KOKKOS_INLINE_FUNCTION void exchange_values(T& a, T& b) {
   const T kept = a;
   a = b;
   b = kept;
+}
+
+/// Sorts `count` keys, each with its value, by heapsort, which needs no stack.
+template <class Key, class Value>
+KOKKOS_INLINE_FUNCTION void sort_pairs(Key* keys, Value* values, Offset count) {
+  Offset in_order = 1;
+  while (in_order < count && !(keys[in_order] < keys[in_order - 1])) ++in_order;
+  if (in_order >= count) return;
+  Offset parent = count / 2;
+  for (Offset end = count; end > 1;) {
+    if (parent > 0) {
+      --parent;
+    } else {
+      --end;
+      exchange_values(keys[0], keys[end]);
+      exchange_values(values[0], values[end]);
+    }
+    for (Offset at = parent, child = 2 * at + 1; child < end; at = child, child = 2 * at + 1) {
+      if (child + 1 < end && keys[child] < keys[child + 1]) ++child;
+      if (!(keys[at] < keys[child])) break;
+      exchange_values(keys[at], keys[child]);
+      exchange_values(values[at], values[child]);
+    }
+  }
+}
+
+/// Returns the count before.
+KOKKOS_FORCEINLINE_FUNCTION int count_one(int* count, bool is_shared) {
+  if (is_shared) return Kokkos::atomic_fetch_add(count, 1);
+  return (*count)++;
 }
 
 /// Items, each with any number of keys, listed by key. An item's keys are those at its entries.
@@ -37,69 +49,46 @@ struct Groups {
   DeviceArray<int> members;    ///< rising within a group
 };
 
+/// The first half of the sort. CPU threads count on their own, so that the order is fixed. GPU
+/// threads share one set of counts.
+struct KeyCounts {
+  Parts parts;
+  bool is_shared;
+  Index stride;                ///< from one part's counts to the next's
+  DeviceArray<int> earlier;    ///< how many of each key the parts before hold
+  DeviceArray<Offset> starts;  ///< of each key's members
+  Index total;
+};
+
+KeyCounts count_keys(const Context& context, const Items& items, const Offset* offsets,
+                     const int* keys, int key_count);
+
 /// Item i has the entries from offsets[i] to offsets[i + 1], or just entry i without offsets.
 /// Negative keys are left out. `place(entry, position)` tells where each entry went.
 template <class Place>
 Groups group_by_key(const Context& context, const Items& items, const Offset* offsets,
                     const int* keys, int key_count, const Place& place) {
-  // CPU threads count on their own, so that the order is fixed. GPU threads share one set of
-  // counts.
-  const bool is_shared = context.traversal() == Traversal::points;
-  const Index affordable = std::max<Index>(1, 2 * items.links / std::max(1, key_count));
-  const Parts parts(context, items.count,
-                    static_cast<int>(std::min<Index>(
-                        affordable, std::max(1, Parts::for_threads(context, items).count()))));
-  const int sets = is_shared ? 1 : parts.count();
-  const Index stride = is_shared ? 0 : key_count;
-  const auto all_counts = allocate<int>(context, Index{sets} * key_count, "sorting");
-  int* counts = all_counts.data();
-  const Items tasks{parts.count(), items.links};
-  const Items all_keys{key_count, key_count};
-  for_each_item(
-      context, "terrace::sparse::clear_counts", all_keys, KOKKOS_LAMBDA(int key) {
-        for (int set = 0; set < sets; ++set) counts[set * stride + key] = 0;
-      });
-  for_each_item(
-      context, "terrace::sparse::count_keys", tasks, KOKKOS_LAMBDA(int part) {
-        int* own = counts + part * stride;
-        const Offset end = offsets ? offsets[parts.end(part)] : parts.end(part);
-        for (Offset n = offsets ? offsets[parts.begin(part)] : parts.begin(part); n < end; ++n) {
-          if (keys[n] < 0) continue;
-          is_shared ? Kokkos::atomic_fetch_add(own + keys[n], 1) : own[keys[n]]++;
-        }
-      });
-
-  Groups groups;
-  groups.starts = allocate<Offset>(context, Index{key_count} + 1, "sorting");
-  Offset* starts = groups.starts.data();
-  for_each_item(
-      context, "terrace::sparse::merge_counts", all_keys, KOKKOS_LAMBDA(int key) {
-        int total = 0;
-        for (int set = 0; set < sets; ++set) {
-          const int count = counts[set * stride + key];
-          counts[set * stride + key] = total;
-          total += count;
-        }
-        starts[key] = total;
-      });
-  const Index total = accumulate(
-      context, "terrace::sparse::group_starts", key_count, starts,
-      KOKKOS_LAMBDA(int key) { return starts[key]; });
-  groups.members = allocate<int>(context, total, "sorting");
+  const KeyCounts counted = count_keys(context, items, offsets, keys, key_count);
+  const Parts parts = counted.parts;
+  const bool is_shared = counted.is_shared;
+  const Index stride = counted.stride;
+  int* counts = counted.earlier.data();
+  const Offset* starts = counted.starts.data();
+  const Groups groups{counted.starts, allocate<int>(context, counted.total, "sorting")};
   int* members = groups.members.data();
-  const auto all_entries = allocate<Offset>(context, is_shared ? total : 0, "sorting");
+  const auto all_entries = allocate<Offset>(context, is_shared ? counted.total : 0, "sorting");
   Offset* entries = all_entries.data();
 
   for_each_item(
-      context, "terrace::sparse::place_keys", tasks, KOKKOS_LAMBDA(int part) {
+      context, "terrace::sparse::place_keys", {parts.count(), items.links},
+      KOKKOS_LAMBDA(int part) {
         int* own = counts + part * stride;
         for (int i = parts.begin(part), last = parts.end(part); i < last; ++i) {
           const Offset end = offsets ? offsets[i + 1] : i + 1;
           for (Offset n = offsets ? offsets[i] : i; n < end; ++n) {
             const int key = keys[n];
             if (key < 0) continue;
-            const Offset position =
-                starts[key] + (is_shared ? Kokkos::atomic_fetch_add(own + key, 1) : own[key]++);
+            const Offset position = starts[key] + count_one(own + key, is_shared);
             members[position] = i;
             if (is_shared) {
               entries[position] = n;
@@ -111,12 +100,9 @@ Groups group_by_key(const Context& context, const Items& items, const Offset* of
       });
   if (!is_shared) return groups;
   for_each_item(
-      context, "terrace::sparse::order_groups", Items{key_count, total}, KOKKOS_LAMBDA(int key) {
+      context, "terrace::sparse::order_groups", {key_count, counted.total}, KOKKOS_LAMBDA(int key) {
         const Offset first = starts[key];
-        sort_keys(entries + first, starts[key + 1] - first, [&](Index m, Index n) {
-          exchange_values(entries[first + m], entries[first + n]);
-          exchange_values(members[first + m], members[first + n]);
-        });
+        sort_pairs(entries + first, members + first, starts[key + 1] - first);
         for (Offset at = first; at < starts[key + 1]; ++at) place(entries[at], at);
       });
   context.fence();

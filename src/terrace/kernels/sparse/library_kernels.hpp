@@ -8,15 +8,16 @@
 
 namespace terrace::detail {
 
-/// y = A x + keep y
+/// y = A x + keep y. If `keep` is 0, y is not read.
 void library_apply(const SparseMatrix& a, const double* x, double keep, double* y);
 
-/// The product A B, whose symbolic work is kept. Vendors' libraries need sorted rows.
+/// The product A B, whose symbolic work is kept. Its rows are sorted, and so must be those of
+/// the operands, for vendors' libraries.
 class LibraryProduct {
  public:
   LibraryProduct(const SparseMatrix& a, const SparseMatrix& b);
 
-  /// For new values on the same patterns. Entries may change places within their rows.
+  /// For new values on the same patterns.
   void update(const SparseMatrix& a, const SparseMatrix& b);
 
   const SparseMatrix& result() const;

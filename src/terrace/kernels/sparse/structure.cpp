@@ -81,10 +81,7 @@ SparseMatrix sorted(const SparseMatrix& a) {
           columns[n] = rows.indices[n];
           entries[n] = rows.values[n];
         }
-        sort_keys(columns + first, rows.offsets[i + 1] - first, [&](Index m, Index n) {
-          exchange_values(columns[first + m], columns[first + n]);
-          exchange_values(entries[first + m], entries[first + n]);
-        });
+        sort_pairs(columns + first, entries + first, rows.offsets[i + 1] - first);
       });
   return {SparseMatrix::Unchecked{}, a.context(), a.columns(), a.offsets(), indices, values};
 }

@@ -58,6 +58,7 @@ class SparseSolver::Implementation {
   void update(const SparseMatrix& a) {
     CleanMatrix next(a);
     next.require_pattern_of(a_.matrix);
+    plan_attempts(next, options_.krylov);  // It may refuse, and nothing has changed yet.
     a_ = std::move(next);
     prepare();
   }
