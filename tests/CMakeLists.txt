@@ -24,8 +24,13 @@ terrace_add_tests(terrace_energy_tests THREADS 1 2 5 FOLDERS energy kernels/supp
 terrace_add_tests(terrace_solver_tests THREADS 1 2 5 FOLDERS hierarchy solvers problems)
 target_sources(terrace_solver_tests PRIVATE support/host_problem.cpp)
 
+add_library(terrace_test_dense OBJECT support/dense.cpp)
+target_link_libraries(terrace_test_dense PRIVATE terrace_test_main)
 terrace_add_tests(terrace_krylov_tests THREADS 1 2 5 FOLDERS krylov)
-target_link_libraries(terrace_krylov_tests PRIVATE Terrace::io)
+target_link_libraries(terrace_krylov_tests PRIVATE terrace_test_dense Terrace::io)
+terrace_add_tests(terrace_sparse_tests THREADS 1 2 5 FOLDERS sparse)
+target_link_libraries(terrace_sparse_tests PRIVATE
+  terrace_test_dense Terrace::io Kokkos::kokkoskernels)
 
 terrace_add_tests(terrace_io_tests THREADS 2 FOLDERS io)
 find_package(ZLIB REQUIRED)

@@ -3,7 +3,7 @@
 // Lowest-order Nedelec elements on a jittered mesh of the unit square or cube, cut into simplices.
 
 #include <array>
-#include <krylov/dense.hpp>
+#include <support/dense.hpp>
 
 namespace terrace::test {
 

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <krylov/dense.hpp>
+#include <support/dense.hpp>
 #include <terrace/hierarchy/algebraic_hierarchy.hpp>
 #include <terrace/hierarchy/geometric_hierarchy.hpp>
 #include <terrace/solvers/linear/bpx.hpp>

@@ -162,21 +162,22 @@ TEST_P(InEachDimension, SolvesASingularMatrixThatWasStoredWithFewerDigits) {
 }
 
 TEST_P(InEachDimension, AnUpdateWorksAsWellAsASetup) {
-  const Context context;
   const int dimension = GetParam();
   const int side = 2 * cells() / 3;
-  const EdgeSystem first = assemble(context, {dimension, side});
-  HiptmairXu preconditioner(first.a, first.gradient, first.coordinates);
-  for (const EdgeProblem& problem :
-       {EdgeProblem{dimension, side, Walls::eliminated, constant(50), constant(0.1)},
-        EdgeProblem{dimension, side, Walls::eliminated, constant(1), constant(0)},
-        EdgeProblem{dimension, side, Walls::eliminated},
-        EdgeProblem{dimension, side, Walls::natural}}) {
-    const EdgeSystem next = assemble(context, problem);
-    preconditioner.update(next.a);
-    EXPECT_NEAR(iterations(next.a, preconditioner), iterations(next), 2);
+  for (const Context& context : all_contexts()) {
+    const EdgeSystem first = assemble(context, {dimension, side});
+    HiptmairXu preconditioner(first.a, first.gradient, first.coordinates);
+    for (const EdgeProblem& problem :
+         {EdgeProblem{dimension, side, Walls::eliminated, constant(50), constant(0.1)},
+          EdgeProblem{dimension, side, Walls::eliminated, constant(1), constant(0)},
+          EdgeProblem{dimension, side, Walls::eliminated},
+          EdgeProblem{dimension, side, Walls::natural}}) {
+      const EdgeSystem next = assemble(context, problem);
+      preconditioner.update(next.a);
+      EXPECT_NEAR(iterations(next.a, preconditioner), iterations(next), 2);
+    }
+    EXPECT_THROW(preconditioner.update(assemble(context, {dimension, 2}).a), Error);
   }
-  EXPECT_THROW(preconditioner.update(assemble(context, {dimension, 2}).a), Error);
 }
 
 TEST_P(InEachDimension, SolvesAMeshWithNoInnerNode) { EXPECT_LT(iterations({GetParam(), 1}), 3); }

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <krylov/dense.hpp>
+#include <support/dense.hpp>
 #include <terrace/solvers/linear/krylov.hpp>
 #include <terrace/solvers/linear/matrix_operator.hpp>
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <krylov/dense.hpp>
+#include <support/dense.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/solvers/linear/block_relaxation.hpp>
 #include <terrace/solvers/linear/descent.hpp>
@@ -90,7 +90,8 @@ TEST(SuccessiveCorrection, ObeysTheXzIdentity) {
   const Dense dense = tridiagonal(7, -1, 2, -1);
   const SparseMatrix a = to_sparse(context, dense);
   Dense multilevel = identity(7);
-  for (const auto& [node, width] : std::vector<std::pair<int, int>>{{2, 2}, {4, 2}, {6, 2}, {4, 4}}) {
+  for (const auto& [node, width] :
+       std::vector<std::pair<int, int>>{{2, 2}, {4, 2}, {6, 2}, {4, 4}}) {
     Column& hat = multilevel.emplace_back(7);
     for (int i = 0; i < 7; ++i) hat[i] = std::max(0.0, 1 - std::abs(i + 1.0 - node) / width);
   }

@@ -1,9 +1,9 @@
 // What every driver promises, whatever it solves.
 
-#include <set>
 #include <variant>
 
 #include "support/densities.hpp"
+#include "support/kokkos_tool.hpp"
 
 namespace terrace::test {
 namespace {
@@ -53,35 +53,6 @@ class Driver {
   Vector<double> x_;
   std::optional<Multigrid> linear_;
   std::optional<Minimizer> nonlinear_;
-};
-
-// Records, while it lives, what a Kokkos tool would see.
-class KokkosTool {
- public:
-  KokkosTool() {
-    active_ = this;
-    listen([](const char* label, uint32_t, uint64_t*) { active_->kernels.insert(label); },
-           [](Kokkos_Profiling_SpaceHandle, const char* label, const void*, uint64_t) {
-             active_->allocations.emplace_back(label);
-           });
-  }
-  ~KokkosTool() { listen(nullptr, nullptr); }
-  KokkosTool(const KokkosTool&) = delete;
-  KokkosTool& operator=(const KokkosTool&) = delete;
-
-  std::set<std::string> kernels;
-  std::vector<std::string> allocations;
-
- private:
-  static void listen(Kokkos_Profiling_beginFunction on_kernel,
-                     Kokkos_Profiling_allocateDataFunction on_allocation) {
-    namespace tools = Kokkos::Tools::Experimental;
-    tools::set_begin_parallel_for_callback(on_kernel);
-    tools::set_begin_parallel_reduce_callback(on_kernel);
-    tools::set_allocate_data_callback(on_allocation);
-  }
-
-  static inline KokkosTool* active_ = nullptr;
 };
 
 Stopping with_monitor(std::function<bool(const Iterate&)> monitor) {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
-#include <krylov/dense.hpp>
 #include <numeric>
 #include <random>
+#include <support/dense.hpp>
 #include <terrace/kernels/upload.hpp>
 
 namespace terrace::test {
