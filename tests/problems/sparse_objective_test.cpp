@@ -240,7 +240,7 @@ TEST(SparseObjective, KeepsBounds) {
       return 0.25 - 8 * (std::pow(x - 0.2, 2) + std::pow(y - 0.3, 2));
     });
     const Values roof =
-        energy.sample([](double x, double, int) { return x < 0.5 ? INFINITY : 0.15; });
+        energy.sample([](double x, double, int) { return x < 0.5 ? HUGE_VAL : 0.15; });
     expect_minimum_within(energy, dome, roof, 25);
   }
   const MeshEnergy energy = beam(24);
