@@ -147,6 +147,15 @@ TEST(SparseObjective, FollowsTheAlgebraicOptions) {
   EXPECT_GT(first.levels.at(1).unknowns, second.levels[1].unknowns);
 }
 
+TEST(SparseObjective, WorksWithAThreadPerRow) {
+  const MeshEnergy energy = film(24);
+  SparseObjective objective(energy.matrix(Context(ExecutionSpace(), Traversal::points)),
+                            energy.callbacks());
+  const auto [report, u] = solve(objective);
+  EXPECT_TRUE(ended(report, Status::converged, 15));
+  EXPECT_LT(distance(u, energy.newton(Values(energy.size()))), 1e-8);
+}
+
 // At zero the first Hessian vanishes, and the second is diagonal.
 TEST(SparseObjective, FindsLevelsAfterADegenerateStart) {
   const auto reaction = [](double u, double, double) { return Triple{u * u / 2 - u, u - 1, 1}; };
