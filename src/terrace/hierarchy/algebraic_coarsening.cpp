@@ -4,24 +4,22 @@
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/interpolation.hpp>
 #include <terrace/kernels/sparse/structure.hpp>
-#include <terrace/kernels/tune.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 
 namespace terrace {
 namespace {
 
-// A few steps of the power method on D^-1 A, which fall short by a known margin.
-double jacobi_spectral_radius(const SparseMatrix& a) {
-  Vector<double> scales = diagonal(a);
+// A few steps of the power method on D^-1 A, which fall short by a fifth or so.
+double jacobi_spectral_radius(const SparseMatrix& a, const RowMeasures& measures) {
+  constexpr int kSteps = 4;
+  Vector<double> scales = zeros_like(a);
   Vector<double> x = zeros_like(a);
   Vector<double> y = zeros_like(a);
-  fill(x, 0);
-  raise_to_magnitude(scales, x);
-  copy(x, scales);
+  raise_to_magnitude({a.context(), measures.diagonal}, scales);
   replace_below(scales, 1e-300, 1e300);
   fill_signs(x, 1);
   double radius = 1;
-  for (int step = 0; step < tune("POWER", 6); ++step) {
+  for (int step = 0; step < kSteps; ++step) {
     const double energy = apply_and_dot(a, x, y);
     divide(y, scales, x);
     if (energy == 0) break;
@@ -77,7 +75,7 @@ std::optional<SparseGalerkin> AlgebraicCoarsener::next(const SparseMatrix& a,
                                                        const RowMeasures& measures) {
   ++level_;
   // Rows this dominant bound the condition number, and smoothing alone is then the faster.
-  if (measures.coupling <= (level_ == 0 ? tune("DOM", 0.9) : 0.7)) return std::nullopt;
+  if (measures.coupling <= (level_ == 0 ? 0.97 : 0.7)) return std::nullopt;
   if (modes_) return aggregate_modes(a, measures);
   const bool splits =
       kind_ == AlgebraicCoarsening::classical && level_ >= options_.aggressive_levels.value_or(0);
@@ -101,7 +99,7 @@ std::optional<SparseGalerkin> AlgebraicCoarsener::split(const SparseMatrix& a,
 std::optional<SparseGalerkin> AlgebraicCoarsener::aggregate_points(const SparseMatrix& a,
                                                                    const RowMeasures& measures,
                                                                    AlgebraicCoarsening kind) const {
-  const Strength strength(a, measures, level_ > 0 ? tune("THETA1", share_) : share_);
+  const Strength strength(a, measures, share_);
   const Aggregates aggregates = aggregate(a, strength);
   if (!shrinks(aggregates.count, a)) return std::nullopt;
   if (kind != AlgebraicCoarsening::plain_aggregation) {
@@ -109,8 +107,7 @@ std::optional<SparseGalerkin> AlgebraicCoarsener::aggregate_points(const SparseM
         affordable_entries(a), a,
         kind == AlgebraicCoarsening::classical
             ? root_interpolation(a, strength, aggregates)
-            : smoothed_indicators(a, strength, aggregates, static_cast<int>(tune("KEEP", 4)))
-                  .prolongation(aggregates.count));
+            : smoothed_indicators(a, strength, aggregates).prolongation(aggregates.count));
     if (level) return level;
   }
   return SparseGalerkin(a, indicators(a.context(), aggregates).prolongation(aggregates.count));
@@ -120,8 +117,10 @@ std::optional<SparseGalerkin> AlgebraicCoarsener::aggregate_modes(const SparseMa
                                                                   const RowMeasures& measures) {
   const SparseMatrix nodes = node_matrix(a, measures, modes_->block);
   const RowMeasures node_measures(nodes);
-  for (const double share : {options_.strength.value_or(tune("WTHETA", 0.25)), 0.0}) {
-    const Aggregates aggregates = aggregate(nodes, Strength(nodes, node_measures, share));
+  // Aggregates of a few nodes may have as many modes as unknowns; then all links count.
+  for (const double share : {share_, 0.0}) {
+    const Strength links(nodes, node_measures, share);
+    const Aggregates aggregates = aggregate(nodes, links);
     if (!shrinks(aggregates.count * modes_->count, a)) continue;
     const auto coarsened = [&](const detail::ShortRows& pattern, double weight) {
       const ModalLevel made = smooth_modes(a, measures, weight, pattern, aggregates, *modes_);
@@ -130,10 +129,8 @@ std::optional<SparseGalerkin> AlgebraicCoarsener::aggregate_modes(const SparseMa
       return level;
     };
     if (kind_ == AlgebraicCoarsening::aggregation) {
-      const Strength links(nodes, node_measures, share * tune("WFILTER", 0.2));
-      auto level = coarsened(
-          smoothed_indicators(nodes, links, aggregates, static_cast<int>(tune("WKEEP", 4))),
-          tune("WOMEGA", 1.25) / jacobi_spectral_radius(a));
+      auto level = coarsened(smoothed_indicators(nodes, links, aggregates),
+                             1.25 / jacobi_spectral_radius(a, measures));
       if (level) return level;
     }
     if (auto level = coarsened(indicators(a.context(), aggregates), 0)) return level;

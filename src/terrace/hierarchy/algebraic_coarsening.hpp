@@ -19,6 +19,11 @@ class AlgebraicCoarsener {
 
   AlgebraicCoarsening kind() const { return kind_; }
 
+  /// Whether nothing was asked for or found, so that the constants stand in for smooth functions.
+  bool has_guessed() const {
+    return is_symmetric_ && !modes_ && !options_.coarsening && !options_.aggressive_levels;
+  }
+
  private:
   std::optional<SparseGalerkin> split(const SparseMatrix& a, const RowMeasures& measures) const;
   std::optional<SparseGalerkin> aggregate_points(const SparseMatrix& a, const RowMeasures& measures,

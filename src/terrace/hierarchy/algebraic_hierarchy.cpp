@@ -4,7 +4,6 @@
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/smoother.hpp>
 #include <terrace/kernels/sparse/sweeps.hpp>
-#include <terrace/kernels/tune.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 
 namespace terrace {
@@ -12,9 +11,8 @@ namespace {
 
 // Inverting this many rows costs a small share of a setup.
 int invertible_rows(const SparseMatrix& finest) {
-  return std::clamp(
-      static_cast<int>(std::cbrt(tune("DENSE", 2) * static_cast<double>(finest.entries()))), 60,
-      DenseInverse::kMaxRows);
+  return std::clamp(static_cast<int>(std::cbrt(2 * static_cast<double>(finest.entries()))), 60,
+                    DenseInverse::kMaxRows);
 }
 
 }  // namespace
@@ -49,9 +47,9 @@ class AlgebraicHierarchy::Cycles final : public CycleLevels<T> {
   void start_down(int level, const Vector<T>& b, Vector<T>& x, int sweeps, Vector<T>& r,
                   Vector<T>& coarse) override {
     SparseSmoother<T>& smoother = smoothers_[level];
-    if (sweeps == 1 && smoother.is_gauss_seidel() && tune("FUSE", 1)) {
+    if (sweeps == 1 && smoother.is_gauss_seidel()) {
       sweep_from_zero(smoother.matrix(), b, x);
-      return hierarchy_.levels_[level].restriction->after_first_sweep(smoother.matrix(), x, r,
+      return hierarchy_.levels_[level].restriction->after_first_sweep(smoother.matrix(), b, x, r,
                                                                       coarse);
     }
     smoother.smooth_from_zero(b, x, sweeps, &r);
@@ -92,11 +90,16 @@ AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a, const AlgebraicOpti
     : levels_{{a.matrix, a.matrix.layout()}}, is_symmetric_(a.is_symmetric) {
   AlgebraicCoarsener coarsener(a, options, near_null_space);
   kind_ = coarsener.kind();
-  compute_levels([&](int level, const RowMeasures& measures) -> std::optional<SparseGalerkin> {
-    if (level + 1 >= options.max_levels || matrix(level).rows() <= invertible_rows(a.matrix))
-      return std::nullopt;
-    return coarsener.next(matrix(level), measures);
+  const bool levels_pay = compute_levels([&](int level, const RowMeasures& measures) {
+    const bool is_last =
+        level + 1 >= options.max_levels || matrix(level).rows() <= invertible_rows(a.matrix);
+    return is_last ? std::nullopt : coarsener.next(matrix(level), measures);
   });
+  if (levels_pay || !coarsener.has_guessed()) return;
+  levels_.erase(levels_.begin() + 1, levels_.end());
+  levels_[0].restriction.reset();
+  products_.clear();
+  coarsest_inverse_.reset();
 }
 
 AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a,
@@ -116,40 +119,51 @@ void AlgebraicHierarchy::update(const CleanMatrix& a) {
   compute_levels([](int /*level*/, const RowMeasures& /*measures*/) { return std::nullopt; });
 }
 
-void AlgebraicHierarchy::compute_levels(const NextLevel& next) {
+bool AlgebraicHierarchy::compute_levels(const NextLevel& next) {
+  // Smoothing alone needs about 100 sweeps for a function with this little energy.
+  constexpr double kSmoothEnergy = 3e-3;
   std::optional<Vector<double>> magnitudes;
+  bool is_mostly_rough = false;
+  double least_energy = 1;
   for (int level = 0;; ++level) {
     const SparseMatrix a = matrix(level);
-    std::optional<SparseGalerkin> added;
-    {
-      const RowMeasures measures(a, magnitudes);
-      levels_[level].diagonal = measures.diagonal;
-      smallest_diagonal_ =
-          std::min(measures.smallest_diagonal, level > 0 ? smallest_diagonal_ : HUGE_VAL);
-      largest_diagonal_ = std::max(measures.largest_diagonal, level > 0 ? largest_diagonal_ : 0);
-      if (level == 0) magnitudes.emplace(context(), measures.diagonal);
-      if (level + 1 == levels()) added = next(level, measures);
-    }
-    if (added) {
-      products_.push_back(*added);
-      levels_.push_back({products_.back().coarse(), products_.back().coarse().layout()});
-    } else if (level + 1 < levels()) {
+    const RowMeasures measures(a, magnitudes);
+    levels_[level].diagonal = measures.diagonal;
+    levels_[level].smallest_diagonal = measures.smallest_diagonal;
+    levels_[level].largest_diagonal = measures.largest_diagonal;
+    if (level == 0) magnitudes.emplace(context(), measures.diagonal);
+    if (level == 1) is_mostly_rough = rough_share(measures, *magnitudes) > 0.5;
+    least_energy = std::min(least_energy, measures.least_energy);
+
+    if (!levels_[level].plan)
+      levels_[level].plan.emplace(a, level == 0 ? measures.kinship.data() : nullptr);
+    if (level + 1 < levels()) {
       products_[level].update(a);
+    } else if (const std::optional<SparseGalerkin> added = next(level, measures)) {
+      products_.push_back(*added);
+      levels_[level].restriction.emplace(*levels_[level].plan, added->prolongation());
+      levels_.push_back({added->coarse(), added->coarse().layout()});
+    } else {
+      if (a.rows() <= invertible_rows(matrix(0))) coarsest_inverse_.emplace(a, *magnitudes);
+      return !is_mostly_rough || least_energy < kSmoothEnergy;
     }
-    const bool is_last = level + 1 == levels();
-    if (is_last && a.rows() <= invertible_rows(matrix(0)))
-      coarsest_inverse_.emplace(a, *magnitudes);
-    if (!levels_[level].plan) levels_[level].plan.emplace(a);
-    if (is_last) return;
-    if (added) levels_[level].restriction.emplace(*levels_[level].plan, prolongation(level));
     magnitudes = restrict_diagonal(prolongation(level), *magnitudes);
   }
 }
 
+std::pair<double, double> AlgebraicHierarchy::diagonal_range() const {
+  std::pair range{levels_[0].smallest_diagonal, levels_[0].largest_diagonal};
+  for (const Level& level : levels_) {
+    range = {std::min(range.first, level.smallest_diagonal),
+             std::max(range.second, level.largest_diagonal)};
+  }
+  return range;
+}
+
 // Centres the diagonals in the range of float.
 double AlgebraicHierarchy::scale() const {
-  return 1 /
-         std::clamp(std::sqrt(smallest_diagonal_) * std::sqrt(largest_diagonal_), 1e-300, 1e300);
+  const auto [smallest, largest] = diagonal_range();
+  return 1 / std::clamp(std::sqrt(smallest) * std::sqrt(largest), 1e-300, 1e300);
 }
 
 std::string AlgebraicHierarchy::method() const {
@@ -167,25 +181,22 @@ std::string AlgebraicHierarchy::name(int level) const {
 
 LinearHierarchy::Traits AlgebraicHierarchy::traits() const {
   constexpr double kFloatContrast = 1e24;
+  // What a visit costs however small the level, in entries.
+  constexpr double kVisitCost = 5000;
+  const auto [smallest, largest] = diagonal_range();
   // A second visit must stay cheap beside the work above. Plain aggregation needs it the most.
   const bool is_plain = kind_ == AlgebraicCoarsening::plain_aggregation;
-  const double least_shrinkage = is_plain ? 2.8 : tune("SHRINK", 12);
-  const auto cost = [&](int level) {
-    return static_cast<double>(entries(level)) + tune("VISIT", 2000);
-  };
+  const double least_shrinkage = is_plain ? 2.8 : 5;
+  const auto cost = [&](int level) { return static_cast<double>(entries(level)) + kVisitCost; };
   std::vector<Effort> efforts;
   double last_cost = cost(0);
   for (int level = 0; level < levels(); ++level) {
     const bool visit_twice = level + 1 < levels() && least_shrinkage * cost(level) < last_cost;
-    if (visit_twice) last_cost = cost(level) * (is_plain ? 1 : tune("AGAIN", 3));
-    const int sweeps = static_cast<int>(level == 0   ? tune("SW0", 1)
-                                        : level == 1 ? tune("SW1", 1)
-                                                     : tune("SW2", 1));
-    efforts.push_back({sweeps, sweeps, visit_twice});
+    if (visit_twice) last_cost = cost(level);
+    efforts.push_back({1, 1, visit_twice});
   }
   // Measuring makes a cycle nonlinear, which GMRES allows and CG does not.
-  return {largest_diagonal_ / smallest_diagonal_ < kFloatContrast, true, 2, efforts,
-          is_plain && !is_symmetric_};
+  return {largest / smallest < kFloatContrast, true, 2, efforts, is_plain && !is_symmetric_};
 }
 
 double AlgebraicHierarchy::scaled_residual(const Vector<double>& b, const Vector<double>& x,

@@ -58,6 +58,8 @@ class AlgebraicHierarchy final : public LinearHierarchy {
     SparseMatrix matrix;
     Layout layout;
     DeviceArray<const double> diagonal{};
+    double smallest_diagonal = 1;
+    double largest_diagonal = 1;
     std::optional<SweepPlan> plan{};
     std::optional<FusedRestriction> restriction{};
   };
@@ -65,7 +67,9 @@ class AlgebraicHierarchy final : public LinearHierarchy {
   using NextLevel = std::function<std::optional<SparseGalerkin>(int level, const RowMeasures&)>;
 
   /// Goes down the levels that exist with new values, and then adds those that `next` gives.
-  void compute_levels(const NextLevel& next);
+  /// Returns whether they hold functions that smoothing alone would be slow on.
+  bool compute_levels(const NextLevel& next);
+  std::pair<double, double> diagonal_range() const;
   double scale() const;
 
   std::vector<Level> levels_;
@@ -73,8 +77,6 @@ class AlgebraicHierarchy final : public LinearHierarchy {
   std::optional<DenseInverse> coarsest_inverse_;
   std::optional<AlgebraicCoarsening> kind_;
   bool is_symmetric_;
-  double smallest_diagonal_ = 1;
-  double largest_diagonal_ = 1;
 };
 
 }  // namespace terrace

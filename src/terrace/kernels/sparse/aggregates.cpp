@@ -2,7 +2,6 @@
 #include <terrace/kernels/sparse/aggregates.hpp>
 #include <terrace/kernels/sparse/branchless.hpp>
 #include <terrace/kernels/sparse/greedy.hpp>
-#include <terrace/kernels/tune.hpp>
 
 namespace terrace {
 namespace {
@@ -16,7 +15,6 @@ constexpr int kFree = -1;
 struct Partners {
   Strength strength;
   int* roots;
-  double mutual = tune("MUTUAL", 1);
 
   // Calls `holds` for each partner, and with i for each other entry. Returns whether there is a
   // partner, and it held every time.
@@ -24,7 +22,7 @@ struct Partners {
   KOKKOS_FORCEINLINE_FUNCTION bool all_of(int i, const Predicate& holds) const {
     const MatrixRows& a = strength.a;
     const Strength::Row row = strength.row(i);
-    const double share = 0.999999 * mutual * strength.share;
+    const double share = 0.999999 * strength.share;
     int any = 0;
     int all = 1;
     for (Offset n = a.offsets[i], end = a.offsets[i + 1]; n < end; ++n) {

@@ -77,9 +77,10 @@ FusedRestriction::FusedRestriction(const SweepPlan& plan, Prolongation p) : p_(s
 }
 
 template <class T>
-void FusedRestriction::after_first_sweep(const SlicedMatrix<T>& a, const Vector<T>& x, Vector<T>& r,
+void FusedRestriction::after_first_sweep(const SlicedMatrix<T>& a, const Vector<T>& b,
+                                         const Vector<T>& x, Vector<T>& r,
                                          Vector<T>& coarse) const {
-  require_alike("the fused restriction", a, x, r);
+  require_alike("the fused restriction", a, b, x, r);
   require(a.layout() == Layout::flat(p_.rows()) && coarse.layout() == Layout::flat(p_.columns()),
           "the fused restriction cannot join ", a.layout(), " and ", coarse.layout());
   const NegatedSum<T> residual{r.data()};
@@ -89,6 +90,9 @@ void FusedRestriction::after_first_sweep(const SlicedMatrix<T>& a, const Vector<
     run_windows(a, x.data(), residual, starts_.data(), restriction);
     run_phase<Half::upper>("terrace::sparse::first_residual", a, a.plan().shared(),
                            SweepOrder::forward, x.data(), residual);
+    run_phase<Half::both>("terrace::sparse::first_residual", a, a.plan().stiff(),
+                          SweepOrder::forward, x.data(),
+                          RowResidual<T>{b.data(), x.data(), r.data()});
     restriction.nodes += first_late_;
     const auto late = static_cast<int>(nodes_.extent(0) - first_late_);
     for_each_item(a.context(), "terrace::sparse::restrict",
@@ -98,9 +102,10 @@ void FusedRestriction::after_first_sweep(const SlicedMatrix<T>& a, const Vector<
 }
 
 template void FusedRestriction::after_first_sweep(const SlicedMatrix<float>&, const Vector<float>&,
-                                                  Vector<float>&, Vector<float>&) const;
+                                                  const Vector<float>&, Vector<float>&,
+                                                  Vector<float>&) const;
 template void FusedRestriction::after_first_sweep(const SlicedMatrix<double>&,
-                                                  const Vector<double>&, Vector<double>&,
-                                                  Vector<double>&) const;
+                                                  const Vector<double>&, const Vector<double>&,
+                                                  Vector<double>&, Vector<double>&) const;
 
 }  // namespace terrace

@@ -13,12 +13,12 @@ class FusedRestriction {
 
   /// r = b - A x and coarse = P^T r, right after `sweep_from_zero`.
   template <class T>
-  void after_first_sweep(const SlicedMatrix<T>& a, const Vector<T>& x, Vector<T>& r,
-                         Vector<T>& coarse) const;
+  void after_first_sweep(const SlicedMatrix<T>& a, const Vector<T>& b, const Vector<T>& x,
+                         Vector<T>& r, Vector<T>& coarse) const;
 
  private:
   Prolongation p_;
-  /// By window, and last the nodes that read shared rows or those of two threads.
+  /// By window, and last the nodes that read shared or stiff rows, or those of two threads.
   DeviceArray<const Offset> starts_;
   DeviceArray<const int> nodes_;
   Offset first_late_;

@@ -1,12 +1,9 @@
 #include <terrace/kernels/sparse/interpolation.hpp>
-#include <terrace/kernels/tune.hpp>
 
 namespace terrace {
 namespace {
 
 using namespace detail;
-
-constexpr int kClassicalWeights = 4;
 
 struct RowSums {
   double links;   // strong ones, positive
@@ -49,7 +46,7 @@ KOKKOS_FORCEINLINE_FUNCTION double normalizer(double diagonal, const WeightSums&
 // Each fine point's links to coarse points, as shares of their sum.
 ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const int* coarse,
                         double* totals) {
-  const ShortRows shares(a.context(), a.rows(), kClassicalWeights);
+  const ShortRows shares(a.context(), a.rows());
   const ShortRows::Data out = shares.data();
   for_each_item(
       a.context(), "terrace::sparse::direct_shares", rows_of(a), KOKKOS_LAMBDA(int i) {
@@ -60,7 +57,7 @@ ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const i
           visit_strong_links(
               strength, i, [&](int j, double /*link*/) { return coarse[j] >= 0; },
               [&](int j, double link, Offset /*entry*/) { sums.add(coarse[j], link); });
-          sums.truncate(0, out.most, 0);
+          sums.truncate(0, 0);
         }
         totals[i] = coarse[i] >= 0 ? 1e300 : sums.total;
         out.store(i, sums, normalizer(0, sums));
@@ -73,10 +70,10 @@ ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const i
 ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength,
                              const ShortRows& known, const int* fixed, bool fixes_roots,
                              const double* totals) {
-  const ShortRows result(a.context(), a.rows(), static_cast<int>(tune("CKEEP", kClassicalWeights)));
+  const ShortRows result(a.context(), a.rows());
   const ShortRows::Data in = known.data();
   const ShortRows::Data out = result.data();
-  const double least_share = tune("CTRUNC", 0.1);
+  constexpr double kLeastShare = 0.1;
   for_each_item(
       a.context(), "terrace::sparse::interpolate", rows_of(a), KOKKOS_LAMBDA(int i) {
         WeightSums sums;
@@ -100,7 +97,7 @@ ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength,
                 sums.add(in.columns[n], passed * in.weights[n]);
               }
             });
-        sums.truncate(0, out.most, least_share);
+        sums.truncate(0, kLeastShare);
         out.store(i, sums, normalizer(row.lumped - returned, sums));
       });
   return result;
@@ -110,25 +107,25 @@ ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength,
 
 ShortRows indicators(const Context& context, const Aggregates& aggregates) {
   const auto rows = static_cast<int>(aggregates.of_row.extent(0));
-  const ShortRows result(context, rows, 1);
+  const ShortRows result(context, rows);
   const ShortRows::Data out = result.data();
   const int* aggregate_of = aggregates.of_row.data();
   for_each_item(
       context, "terrace::sparse::indicators", {rows, rows}, KOKKOS_LAMBDA(int i) {
         out.lengths[i] = aggregate_of[i] >= 0 ? 1 : 0;
-        out.columns[i] = aggregate_of[i];
-        out.weights[i] = 1;
+        out.columns[out.start(i)] = aggregate_of[i];
+        out.weights[out.start(i)] = 1;
       });
   return result;
 }
 
 ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,
-                              const Aggregates& aggregates, int most_weights) {
-  const ShortRows result(a.context(), a.rows(), most_weights);
+                              const Aggregates& aggregates) {
+  const ShortRows result(a.context(), a.rows());
   const ShortRows::Data out = result.data();
   const int* aggregate_of = aggregates.of_row.data();
-  const double damping = tune("OMEGA", 1.5);
-  const double least_share = tune("TRUNC", 0);
+  // More than the usual 4/3, because the bound below is not sharp.
+  constexpr double kDamping = 1.55;
   for_each_item(
       a.context(), "terrace::sparse::smooth_indicators", rows_of(a), KOKKOS_LAMBDA(int i) {
         WeightSums sums;
@@ -146,9 +143,9 @@ ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,
             [&](int j, double link, Offset /*entry*/) { sums.add(aggregate_of[j], link); });
         // The row's l1 norm bounds the spectrum, so no eigenvalue needs estimating.
         const double diagonal = math::max(lumped, links);
-        const double unit = (diagonal + links) / damping;
+        const double unit = (diagonal + links) / kDamping;
         sums.add(own, inside + unit - diagonal);
-        sums.truncate(1, out.most, least_share);
+        sums.truncate(1, 0);
         out.store(i, sums, 1 / unit);
       });
   return result;
@@ -166,7 +163,7 @@ Prolongation classical_interpolation(const SparseMatrix& a, const Strength& stre
 Prolongation root_interpolation(const SparseMatrix& a, const Strength& strength,
                                 const Aggregates& aggregates) {
   ShortRows weights = indicators(a.context(), aggregates);
-  for (int pass = 0; pass < tune("PASSES", 2); ++pass) {
+  for (int pass = 0; pass < 2; ++pass) {
     weights = average_neighbours(a, strength, weights, aggregates.roots.data(), true, nullptr);
   }
   return weights.prolongation(aggregates.count);

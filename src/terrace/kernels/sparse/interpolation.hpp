@@ -15,7 +15,7 @@ detail::ShortRows indicators(const Context& context, const Aggregates& aggregate
 /// One Jacobi step, along the strong links, on the indicators of the aggregates. A row's own
 /// aggregate comes first.
 detail::ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,
-                                      const Aggregates& aggregates, int most_weights);
+                                      const Aggregates& aggregates);
 
 /// Classical interpolation from coarse points up to two strong links away ("extended+i").
 Prolongation classical_interpolation(const SparseMatrix& a, const Strength& strength,

@@ -81,14 +81,14 @@ void model_sweep(const SlicedMatrix<double>& h, const Pivots& rows, const Vector
            weight * lane.inverse_diagonal * (right[lane.row] - lane.sum - diagonal[lane.row] * old);
   };
   if (room == nullptr) {
-    sweep_lanes<Half::both>(
+    sweep_rows(
         "terrace::sparse::model_sweep", h, SweepOrder::forward, out,
         KOKKOS_LAMBDA(const Lane<double>& lane) { out[lane.row] = relaxed(lane); });
     return;
   }
   require_alike("smoothing", d, room->down, room->up);
   const RoomPoint limits(*room);
-  sweep_lanes<Half::both>(
+  sweep_rows(
       "terrace::sparse::projected_sweep", h, SweepOrder::forward, out,
       KOKKOS_LAMBDA(const Lane<double>& lane) {
         out[lane.row] = limits.confine(relaxed(lane), lane.row);

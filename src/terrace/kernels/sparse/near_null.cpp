@@ -83,7 +83,7 @@ struct SmoothModes {
   double step;
 
   KOKKOS_INLINE_FUNCTION void operator()(int i) const {
-    constexpr int kSlots = ShortRows::kMaxLength;
+    constexpr int kSlots = kMostWeights;
     const int width = Width > 0 ? Width : any_width;
     const int length = static_cast<int>(offsets[i + 1] - offsets[i]);
     if (length == 0) return;

@@ -9,6 +9,9 @@
 
 namespace terrace::detail {
 
+/// More would make the coarse matrices denser, and save next to no iterations.
+inline constexpr int kMostWeights = 4;
+
 /// The sum of one row's terms by column. Terms for more columns than fit count only in the total.
 struct WeightSums {
   static constexpr int kCapacity = 15;
@@ -33,10 +36,10 @@ struct WeightSums {
     count = math::max(count, slot + 1);
   }
 
-  /// Keeps the first `pinned` and the largest others: `most` in all, and none below a share of the
-  /// largest. They are then scaled to the total, so that constants stay in the range.
-  KOKKOS_FORCEINLINE_FUNCTION void truncate(int pinned, int most, double least_share) {
-    if (count <= most && least_share == 0) return;
+  /// Keeps the first `pinned` and the largest others: kMostWeights in all, and none below a share
+  /// of the largest. They are then scaled to the total, so that constants stay in the range.
+  KOKKOS_FORCEINLINE_FUNCTION void truncate(int pinned, double least_share) {
+    if (count <= kMostWeights && least_share == 0) return;
     double largest = 0;
     for (int n = 0; n < count; ++n) largest = math::max(largest, math::abs(weights[n]));
     int kept = pinned;
@@ -45,7 +48,7 @@ struct WeightSums {
       weights[kept] = weights[n];
       kept += static_cast<int>(math::abs(weights[n]) > least_share * largest);
     }
-    for (; kept > most; --kept) {
+    for (; kept > kMostWeights; --kept) {
       int least = pinned;
       for (int n = pinned + 1; n < kept; ++n) {
         least = math::abs(weights[n]) < 0.999999 * math::abs(weights[least]) ? n : least;
@@ -63,32 +66,28 @@ struct WeightSums {
 
 class ShortRows {
  public:
-  static constexpr int kMaxLength = 8;
-
   struct Data {
-    int most;
     unsigned char* lengths;
     int* columns;
     float* weights;
 
-    KOKKOS_FORCEINLINE_FUNCTION Index start(int i) const { return Index{i} * most; }
+    KOKKOS_FORCEINLINE_FUNCTION static Index start(int i) { return Index{i} * kMostWeights; }
     KOKKOS_FORCEINLINE_FUNCTION void store(int i, const WeightSums& row, double factor) const {
       lengths[i] = static_cast<unsigned char>(row.count);
-      for (int n = 0; n < most; ++n) {
+      for (int n = 0; n < kMostWeights; ++n) {
         columns[start(i) + n] = row.columns[n];
         weights[start(i) + n] = static_cast<float>(factor * row.weights[n]);
       }
     }
   };
 
-  ShortRows(const Context& context, int rows, int most)
+  ShortRows(const Context& context, int rows)
       : context_(context),
         lengths_(context, rows),
-        columns_(context, Index{rows} * most),
-        weights_(context, Index{rows} * most),
-        most_(most) {}
+        columns_(context, Index{rows} * kMostWeights),
+        weights_(context, Index{rows} * kMostWeights) {}
 
-  Data data() const { return {most_, lengths_.data(), columns_.data(), weights_.data()}; }
+  Data data() const { return {lengths_.data(), columns_.data(), weights_.data()}; }
 
   /// The pattern with each row repeated for the `block` unknowns of its node, and room for `width`
   /// weights in each entry. If both are 1, the weights are copied too.
@@ -105,7 +104,6 @@ class ShortRows {
   List<unsigned char> lengths_;
   List<int> columns_;
   List<float> weights_;
-  int most_;
 };
 
 }  // namespace terrace::detail

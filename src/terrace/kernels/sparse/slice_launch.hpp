@@ -22,7 +22,18 @@ struct Lane {
   }
 };
 
-/// After a sweep from zero, this of the upper half is the residual.
+template <class T>
+struct RowResidual {
+  const T* b;
+  const T* x;
+  T* out;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lane<T>& lane) const {
+    out[lane.row] = b[lane.row] - lane.sum - lane.diagonal() * x[lane.row];
+  }
+};
+
+/// After a sweep from zero, this of the upper half is the residual of a row that is not stiff.
 template <class T>
 struct NegatedSum {
   T* out;
@@ -119,6 +130,7 @@ void visit_slice_runs(const SlicedMatrix<T>& a, const int* bounds, SweepOrder or
 template <Half half, class T, class Kernel>
 void run_phase(const char* label, const SlicedMatrix<T>& a, const SweepPlan::Phase& phase,
                SweepOrder order, const T* x, const Kernel& kernel) {
+  if (phase.bounds.front() == phase.bounds.back()) return;
   const Context& context = a.context();
   if constexpr (kRunsOnHost) {
     if (context.traversal() == Traversal::rows) {
@@ -135,15 +147,33 @@ void run_phase(const char* label, const SlicedMatrix<T>& a, const SweepPlan::Pha
                        LaneThread<half, T, Kernel>{a.data(), x, kernel});
 }
 
-/// Visits the rows in the order of a sweep, so the kernel may write to its row of x.
+/// Visits the rows of some phases in order, so the kernel may write to its row of x.
 template <Half half, class T, class Kernel>
-void sweep_lanes(const char* label, const SlicedMatrix<T>& a, SweepOrder order, const T* x,
+void sweep_lanes(const char* label, const SlicedMatrix<T>& a,
+                 const std::vector<SweepPlan::Phase>& phases, SweepOrder order, const T* x,
                  const Kernel& kernel) {
-  const auto& phases = a.plan().phases();
   for (std::size_t n = 0; n < phases.size(); ++n) {
     const auto& phase = phases[order == SweepOrder::forward ? n : phases.size() - 1 - n];
     run_phase<half>(label, a, phase, order, x, kernel);
   }
+}
+
+template <class T, class Kernel>
+void sweep_stiff_rows(const SlicedMatrix<T>& a, int sweeps, SweepOrder order, const T* x,
+                      const Kernel& kernel) {
+  for (int n = 0; n < sweeps; ++n) {
+    sweep_lanes<Half::both>("terrace::sparse::stiff_rows", a, a.plan().stiff_phases(), order, x,
+                            kernel);
+  }
+}
+
+/// A whole sweep, whose backward order mirrors the forward one.
+template <class T, class Kernel>
+void sweep_rows(const char* label, const SlicedMatrix<T>& a, SweepOrder order, const T* x,
+                const Kernel& kernel) {
+  if (order == SweepOrder::backward) sweep_stiff_rows(a, SweepPlan::kStiffSweeps, order, x, kernel);
+  sweep_lanes<Half::both>(label, a, a.plan().phases(), order, x, kernel);
+  if (order == SweepOrder::forward) sweep_stiff_rows(a, SweepPlan::kStiffSweeps, order, x, kernel);
 }
 
 /// Visits the rows in any order.

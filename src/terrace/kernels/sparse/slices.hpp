@@ -17,14 +17,19 @@ struct Slice {
   Offset lower, upper;
 };
 
-/// The order of a sweep, and the places of the entries. It depends only on the pattern, which must
-/// be symmetric, and on the number of threads. Copies share the data.
+/// The order of a sweep, and the places of the entries. It suits any values on the pattern, which
+/// must be symmetric, and depends on the number of threads. Copies share the data.
 ///
 /// Each CPU thread first sweeps the rows that need nothing from the others, a window at a time and
 /// by colours within it, so that its vectors stay in cache. The rest follow by colours.
+///
+/// A flat element ties its nodes so tightly that one sweep barely moves them, and a few such double
+/// the iterations. Given `RowMeasures::kinship`, those stiff rows come last and are swept again.
 class SweepPlan {
  public:
-  explicit SweepPlan(const SparseMatrix& a);
+  explicit SweepPlan(const SparseMatrix& a, const unsigned char* kinship = nullptr);
+
+  static constexpr int kStiffSweeps = 3;
 
   /// Tasks that may run at once.
   struct Phase {
@@ -32,12 +37,15 @@ class SweepPlan {
     Index entries;
   };
 
+  /// Without the stiff rows, and of those alone.
   const std::vector<Phase>& phases() const { return phases_; }
-  /// All the slices, for kernels that need no order.
-  const Phase& whole() const { return whole_; }
+  const std::vector<Phase>& stiff_phases() const { return stiff_phases_; }
 
-  /// Those after the threads' own.
+  /// For kernels that need no order: all the slices, those between the threads' own and the stiff
+  /// ones, and those.
+  const Phase& whole() const { return whole_; }
   const Phase& shared() const { return shared_; }
+  const Phase& stiff() const { return stiff_; }
 
   struct Windows {
     std::vector<int> bounds;  ///< in slices
@@ -60,8 +68,8 @@ class SweepPlan {
  private:
   DeviceArray<Slice> slices_;
   DeviceArray<int> rows_, groups_;
-  std::vector<Phase> phases_;
-  Phase whole_, shared_;
+  std::vector<Phase> phases_, stiff_phases_;
+  Phase whole_, shared_, stiff_;
   Windows windows_;
   int rows_per_slice_;
 };

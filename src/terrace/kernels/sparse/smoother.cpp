@@ -43,9 +43,9 @@ void SparseSmoother<T>::smooth_from_zero(const Vector<T>& b, Vector<T>& x, int s
   } else if (sweeps > 0 && weight_ == 1) {
     sweep_from_zero(a_, b, x);
     if (kind_ == SmootherKind::ssor) {
-      sweep_back_after_first(a_, x);
+      sweep_back_after_first(a_, b, x);
     } else if (sweeps == 1 && r != nullptr) {
-      return residual_after_first_sweep(a_, x, *r);
+      return residual_after_first_sweep(a_, b, x, *r);
     }
     smooth(b, x, sweeps - 1, SweepOrder::forward);
   } else {
@@ -60,7 +60,7 @@ void SparseSmoother<T>::precondition(const Vector<T>& b, Vector<T>& x) {
   if (is_simultaneous()) return smooth_from_zero(b, x, 2);
   smooth_from_zero(b, x, 1);
   if (kind_ == SmootherKind::ssor) return;
-  weight_ == 1 ? sweep_back_after_first(a_, x) : smooth(b, x, 1, SweepOrder::backward);
+  weight_ == 1 ? sweep_back_after_first(a_, b, x) : smooth(b, x, 1, SweepOrder::backward);
 }
 
 template <class T>
@@ -74,7 +74,8 @@ void SparseSmoother<T>::smooth_simultaneously(const Vector<T>& b, Vector<T>& x, 
   if (from_zero && sweeps % 2 == 1) std::swap(current, next);
   if (from_zero && sweeps > 1 && kind_ == SmootherKind::chebyshev) fill(*current, 0);
   for (int n = 0; n < sweeps; ++n) {
-    const auto step = kind_ == SmootherKind::chebyshev ? chebyshev.next() : ChebyshevSteps::Step{weight_, 0};
+    const auto step =
+        kind_ == SmootherKind::chebyshev ? chebyshev.next() : ChebyshevSteps::Step{weight_, 0};
     simultaneous_sweep(a_, *scales_, b, from_zero && n == 0 ? nullptr : current, step.length,
                        step.momentum, *next);
     std::swap(current, next);

@@ -1,6 +1,5 @@
 #include <terrace/kernels/sparse/greedy.hpp>
 #include <terrace/kernels/sparse/splitting.hpp>
-#include <terrace/kernels/tune.hpp>
 
 namespace terrace {
 namespace {
@@ -21,15 +20,14 @@ struct CoarseUnlessBesideOne {
     for (Offset n = strength.a.offsets[i]; n < strength.a.offsets[i + 1]; ++n) {
       const int j = strength.a.indices[n];
       const bool depends_on_it = strength.row(j).is_strong(strength.mirrored[n]);
-      const unsigned is_linked =
-          static_cast<unsigned>(row.is_strong(strength.a.values[n])) | (depends_on_it & both);
+      const unsigned is_linked = static_cast<unsigned>(row.is_strong(strength.a.values[n])) |
+                                 static_cast<unsigned>(depends_on_it);
       seen |= is_linked << (points(j) - kAwaited);
       is_needed |= depends_on_it;
     }
     if (!is_needed || (seen >> (kCoarse - kAwaited)) != 0) return kFine;
     return (seen & 1) != 0 ? kAwaited : kCoarse;
   }
-  unsigned both = tune("BOTH", 1);
 };
 
 struct Dependence {

@@ -11,11 +11,11 @@ using namespace detail;
 
 constexpr const char* kPurpose = "the strength of links";
 
-Sums<3> measure_rows(const SparseMatrix& a, const double* magnitudes, double* diagonals,
-                     double* strongest) {
+Sums<4> measure_rows(const SparseMatrix& a, const double* magnitudes, double* diagonals,
+                     double* strongest, unsigned char* kinship) {
   constexpr double kSmoothable = 0.2;
   const MatrixRows rows = a.data();
-  return reduce_over_items<3, Reduction::maximum>(
+  return reduce_over_items<4, Reduction::maximum>(
       a.context(), "terrace::sparse::measure_rows", rows_of(a), KOKKOS_LAMBDA(int i) {
         double diagonal = 0;
         double lowest = 0;
@@ -35,7 +35,12 @@ Sums<3> measure_rows(const SparseMatrix& a, const double* magnitudes, double* di
         diagonals[i] = is_live ? diagonal : 0;
         const bool has_links = is_live && others > kSmoothable * size;
         strongest[i] = !has_links ? 0 : diagonal > 0 ? lowest : highest;
-        return is_live ? Sums<3>{{-size, size, others / size}} : Sums<3>{{-1e308, 0, 0}};
+        const double over_size = is_live ? 1 / size : 0;
+        kinship[i] = static_cast<unsigned char>(
+            math::min(100.0, 100 * over_size * (diagonal > 0 ? highest : -lowest)));
+        const double magnitude = magnitudes ? magnitudes[i] : size;
+        return Sums<4>{{is_live ? -size : -1e308, is_live ? size : 0, others * over_size,
+                        magnitude * over_size}};
       });
 }
 
@@ -58,14 +63,31 @@ Prolongation node_indicators(const Context& context, int rows, int size) {
 RowMeasures::RowMeasures(const SparseMatrix& a, const std::optional<Vector<double>>& magnitudes) {
   const auto diagonals = allocate<double>(a.context(), a.rows(), kPurpose);
   const auto links = allocate<double>(a.context(), a.rows(), kPurpose);
-  const Sums<3> extremes =
-      measure_rows(a, magnitudes ? magnitudes->data() : nullptr, diagonals.data(), links.data());
+  const auto percentages = allocate<unsigned char>(a.context(), a.rows(), kPurpose);
+  const Sums<4> extremes = measure_rows(a, magnitudes ? magnitudes->data() : nullptr,
+                                        diagonals.data(), links.data(), percentages.data());
+  kinship = percentages;
   diagonal = diagonals;
   strongest = links;
   const bool has_diagonal = extremes[1] > 0;
   smallest_diagonal = has_diagonal ? -extremes[0] : 1;
   largest_diagonal = has_diagonal ? extremes[1] : 1;
   coupling = has_diagonal ? extremes[2] : 0;
+  least_energy = has_diagonal ? 1 / extremes[3] : 1;
+}
+
+double rough_share(const RowMeasures& measures, const Vector<double>& magnitudes) {
+  // Those of a Laplacian's first coarse level have about 0.25.
+  constexpr double kRoughEnergy = 0.6;
+  const double* diagonal = measures.diagonal.data();
+  const double* sizes = magnitudes.data();
+  const auto rows = static_cast<int>(magnitudes.size());
+  return sum_over_items<1>(
+             magnitudes.context(), "terrace::sparse::count_rough", {rows, rows},
+             KOKKOS_LAMBDA(int i) {
+               return Sums<1>{{math::abs(diagonal[i]) > kRoughEnergy * sizes[i] ? 1.0 : 0.0}};
+             })[0] /
+         rows;
 }
 
 SparseMatrix node_matrix(const SparseMatrix& a, const RowMeasures& measures, int size) {

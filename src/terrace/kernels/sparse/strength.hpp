@@ -18,10 +18,19 @@ struct RowMeasures {
   /// the rest of the row so far that smoothing is enough.
   DeviceArray<const double> strongest;
 
+  /// The largest entry with the diagonal's sign, in percent of the diagonal and at most 100.
+  DeviceArray<const unsigned char> kinship;
+
   double smallest_diagonal, largest_diagonal;  ///< in size, without zeros
   /// The largest sum of the sizes of a row's other entries, over that of its diagonal.
   double coupling;
+  /// The least diagonal over its magnitude: the energy of a coarse basis function as the finest
+  /// smoother sees it.
+  double least_energy;
 };
+
+/// The share of a coarse level's basis functions that the finest smoother damps well by itself.
+double rough_share(const RowMeasures& measures, const Vector<double>& magnitudes);
 
 /// A diagonal entry or a pivot is noise if it is this small beside the terms that it came from.
 inline constexpr double kNoiseShare = 1e-13;

@@ -4,7 +4,6 @@
 #include <terrace/kernels/sparse/colouring.hpp>
 #include <terrace/kernels/sparse/grouping.hpp>
 #include <terrace/kernels/sparse/slices.hpp>
-#include <terrace/kernels/tune.hpp>
 #include <terrace/kernels/upload.hpp>
 
 namespace terrace {
@@ -14,17 +13,21 @@ using namespace detail;
 
 constexpr const char* kPurpose = "the smoother";
 
-// Groups of the threads' own rows come first, a few for each window, and then one for each colour
-// of the shared rows.
+// A window has 4096 rows.
+constexpr int kWindowShift = 12;
+
+// Groups of the threads' own rows come first, a few for each window, then one for each colour
+// of the shared rows, and one for each colour of the stiff ones.
 struct GroupNumbers {
   Parts parts;
-  int window_shift, windows_per_part, groups_per_window, colours;
+  int windows_per_part, groups_per_window, colours;
 
   KOKKOS_INLINE_FUNCTION int first_of_part(int part) const {
     return part * windows_per_part * groups_per_window;
   }
   KOKKOS_INLINE_FUNCTION int first_shared() const { return first_of_part(parts.count()); }
-  int count() const { return first_shared() + colours; }
+  KOKKOS_INLINE_FUNCTION int first_stiff() const { return first_shared() + colours; }
+  int count() const { return first_stiff() + colours; }
 };
 
 int count_colours(const SparseMatrix& a, const int* colours) {
@@ -34,13 +37,39 @@ int count_colours(const SparseMatrix& a, const int* colours) {
   return static_cast<int>(std::max(last, 0.0)) + 1;
 }
 
+struct StiffRows {
+  const unsigned char* kinship;
+  int least;
+
+  KOKKOS_INLINE_FUNCTION bool holds(int i) const {
+    return kinship != nullptr && kinship[i] >= least;
+  }
+};
+
+// As many as cost little to sweep again.
+StiffRows choose_stiff_rows(const SparseMatrix& a, const unsigned char* kinship) {
+  constexpr double kAffordableShare = 0.04;
+  for (int least = 30; kinship != nullptr && least < 100; least += 15) {
+    const double count = sum_over_items<1>(
+        a.context(), "terrace::sparse::count_stiff", {a.rows(), a.rows()},
+        KOKKOS_LAMBDA(int i) { return Sums<1>{{kinship[i] >= least ? 1.0 : 0.0}}; })[0];
+    if (count <= kAffordableShare * a.rows()) return {kinship, least};
+  }
+  return {nullptr, 0};
+}
+
 // Turns colours into groups. It is enough to share one end of each link between two parts.
-void number_groups(const SparseMatrix& a, const GroupNumbers& numbers, int* groups) {
+void number_groups(const SparseMatrix& a, const GroupNumbers& numbers, const StiffRows& stiff,
+                   int* groups) {
   const MatrixRows rows = a.data();
   for_each_item(
       a.context(), "terrace::sparse::number_groups", {numbers.parts.count(), a.entries()},
       KOKKOS_LAMBDA(int part) {
         const int begin = numbers.parts.begin(part);
+        if (numbers.windows_per_part == 0) {
+          groups[begin] += stiff.holds(begin) ? numbers.first_stiff() : 0;
+          return;
+        }
         const auto next_shared = [&](int after) {
           const Offset end = rows.offsets[numbers.parts.end(part)];
           Offset n = begin > 0 ? rows.offsets[after] : end;
@@ -49,13 +78,14 @@ void number_groups(const SparseMatrix& a, const GroupNumbers& numbers, int* grou
         };
         Offset shared_entry = next_shared(begin);
         for (int i = begin, end = numbers.parts.end(part); i < end; ++i) {
-          if (shared_entry < rows.offsets[i + 1]) {
-            groups[i] += numbers.first_shared();
-            shared_entry = next_shared(i + 1);
+          const bool is_shared = shared_entry < rows.offsets[i + 1];
+          if (is_shared) shared_entry = next_shared(i + 1);
+          if (is_shared || stiff.holds(i)) {
+            groups[i] += stiff.holds(i) ? numbers.first_stiff() : numbers.first_shared();
           } else {
             groups[i] = (numbers.groups_per_window > 1 ? groups[i] : 0) +
                         numbers.first_of_part(part) +
-                        ((i - begin) >> numbers.window_shift) * numbers.groups_per_window;
+                        ((i - begin) >> kWindowShift) * numbers.groups_per_window;
           }
         }
       });
@@ -189,46 +219,51 @@ SweepPlan::Phase shared_phase(const GroupNumbers& numbers, const Cut& cut, int b
   return phase;
 }
 
-std::vector<SweepPlan::Phase> plan_phases(const GroupNumbers& numbers, const Cut& cut) {
+// One for each group that has rows.
+std::vector<SweepPlan::Phase> colour_phases(const GroupNumbers& numbers, const Cut& cut,
+                                            int first) {
   std::vector<SweepPlan::Phase> phases;
-  if (numbers.first_shared() > 0) {
-    phases.push_back(shared_phase(numbers, cut, 0, numbers.first_shared()));
-    for (int part = 0; part < numbers.parts.count(); ++part) {
-      phases.back().bounds[part] = cut.first_slices[numbers.first_of_part(part)];
-    }
-  }
-  for (int group = numbers.first_shared(); group < numbers.count(); ++group) {
+  for (int group = first; group < first + numbers.colours; ++group) {
     if (cut.first_slices[group] == cut.first_slices[group + 1]) continue;
     phases.push_back(shared_phase(numbers, cut, group, group + 1));
   }
   return phases;
 }
 
+SweepPlan::Phase own_rows_phase(const GroupNumbers& numbers, const Cut& cut) {
+  SweepPlan::Phase phase = shared_phase(numbers, cut, 0, numbers.first_shared());
+  for (int part = 0; part < numbers.parts.count(); ++part) {
+    phase.bounds[part] = cut.first_slices[numbers.first_of_part(part)];
+  }
+  return phase;
+}
+
 }  // namespace
 
-SweepPlan::SweepPlan(const SparseMatrix& a) {
+SweepPlan::SweepPlan(const SparseMatrix& a, const unsigned char* kinship) {
   const Context& context = a.context();
   const Parts parts = Parts::for_threads(context, {a.rows(), a.entries() / 4});
   groups_ = colour_rows(a, parts).array();
   const int colours = count_colours(a, groups_.data());
   const bool has_threads = context.traversal() == Traversal::rows;
   // Long rows come with many colours, which would leave too few rows of each to fill slices.
-  const bool has_long_rows =
-      has_threads && (a.entries() >= tune("LONG", 32) * a.rows() ||
-                      parts.length < tune("FEW", 4) * kLanesPerSlice * colours);
+  const bool has_long_rows = has_threads && (a.entries() >= Index{64} * a.rows() ||
+                                             parts.length < Index{4} * kLanesPerSlice * colours);
   rows_per_slice_ = has_long_rows ? 1 : kLanesPerSlice;
-  const int shift = static_cast<int>(tune("WINDOW", 12));
-  const GroupNumbers numbers{parts, shift, has_threads ? ((parts.length - 1) >> shift) + 1 : 0,
+  const GroupNumbers numbers{parts, has_threads ? ((parts.length - 1) >> kWindowShift) + 1 : 0,
                              has_long_rows ? 1 : colours, colours};
-  if (has_threads) number_groups(a, numbers, groups_.data());
+  number_groups(a, numbers, choose_stiff_rows(a, kinship), groups_.data());
   const Cut cut =
       cut_into_slices(context, order_rows(a, groups_.data(), numbers.count(), !has_long_rows),
                       numbers.count(), rows_per_slice_);
   slices_ = cut.slices;
   rows_ = cut.rows;
-  phases_ = plan_phases(numbers, cut);
+  phases_ = colour_phases(numbers, cut, numbers.first_shared());
+  if (numbers.first_shared() > 0) phases_.insert(phases_.begin(), own_rows_phase(numbers, cut));
+  stiff_phases_ = colour_phases(numbers, cut, numbers.first_stiff());
+  stiff_ = shared_phase(numbers, cut, numbers.first_stiff(), numbers.count());
   whole_ = shared_phase(numbers, cut, 0, numbers.count());
-  shared_ = shared_phase(numbers, cut, numbers.first_shared(), numbers.count());
+  shared_ = shared_phase(numbers, cut, numbers.first_shared(), numbers.first_stiff());
   windows_ = {{}, numbers.windows_per_part, numbers.groups_per_window};
   for (int group = 0; group <= numbers.first_shared(); group += numbers.groups_per_window) {
     windows_.bounds.push_back(cut.first_slices[group]);

@@ -6,6 +6,20 @@ namespace terrace {
 
 using namespace detail;
 
+namespace {
+
+template <class T>
+struct Solve {
+  const T* b;
+  T* x;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lane<T>& lane) const {
+    x[lane.row] = lane.inverse_diagonal * (b[lane.row] - lane.sum);
+  }
+};
+
+}  // namespace
+
 template <class T>
 void sweep(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x, double weight,
            SweepOrder order) {
@@ -13,14 +27,9 @@ void sweep(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x, double we
   const T* right = b.data();
   T* out = x.data();
   const auto share = static_cast<T>(weight);
-  if (weight == 1) {
-    sweep_lanes<Half::both>(
-        "terrace::sparse::gauss_seidel", a, order, out, KOKKOS_LAMBDA(const Lane<T>& lane) {
-          out[lane.row] = lane.inverse_diagonal * (right[lane.row] - lane.sum);
-        });
-    return;
-  }
-  sweep_lanes<Half::both>(
+  if (weight == 1)
+    return sweep_rows("terrace::sparse::gauss_seidel", a, order, out, Solve<T>{right, out});
+  sweep_rows(
       "terrace::sparse::sor", a, order, out, KOKKOS_LAMBDA(const Lane<T>& lane) {
         out[lane.row] +=
             share * (lane.inverse_diagonal * (right[lane.row] - lane.sum) - out[lane.row]);
@@ -30,29 +39,32 @@ void sweep(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x, double we
 template <class T>
 void sweep_from_zero(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x) {
   require_alike("sweep_from_zero", a, b, x);
-  const T* right = b.data();
-  T* out = x.data();
-  sweep_lanes<Half::lower>(
-      "terrace::sparse::first_sweep", a, SweepOrder::forward, out,
-      KOKKOS_LAMBDA(const Lane<T>& lane) {
-        out[lane.row] = lane.inverse_diagonal * (right[lane.row] - lane.sum);
-      });
+  const Solve<T> solve{b.data(), x.data()};
+  for (const auto* phases : {&a.plan().phases(), &a.plan().stiff_phases()}) {
+    sweep_lanes<Half::lower>("terrace::sparse::first_sweep", a, *phases, SweepOrder::forward,
+                             solve.x, solve);
+  }
+  sweep_stiff_rows(a, SweepPlan::kStiffSweeps - 1, SweepOrder::forward, solve.x, solve);
 }
 
 template <class T>
-void residual_after_first_sweep(const SlicedMatrix<T>& a, const Vector<T>& x, Vector<T>& r) {
-  require_alike("residual_after_first_sweep", a, x, r);
-  for_each_lane<Half::upper>("terrace::sparse::first_residual", a, x.data(),
-                             NegatedSum<T>{r.data()});
-}
-
-template <class T>
-void sweep_back_after_first(const SlicedMatrix<T>& a, Vector<T>& x) {
-  require_alike("sweep_back_after_first", a, x);
+void sweep_back_after_first(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x) {
+  require_alike("sweep_back_after_first", a, b, x);
   T* out = x.data();
+  sweep_stiff_rows(a, SweepPlan::kStiffSweeps, SweepOrder::backward, out, Solve<T>{b.data(), out});
   sweep_lanes<Half::upper>(
-      "terrace::sparse::sweep_back", a, SweepOrder::backward, out,
+      "terrace::sparse::sweep_back", a, a.plan().phases(), SweepOrder::backward, out,
       KOKKOS_LAMBDA(const Lane<T>& lane) { out[lane.row] -= lane.inverse_diagonal * lane.sum; });
+}
+
+template <class T>
+void residual_after_first_sweep(const SlicedMatrix<T>& a, const Vector<T>& b, const Vector<T>& x,
+                                Vector<T>& r) {
+  require_alike("residual_after_first_sweep", a, b, x, r);
+  const char* label = "terrace::sparse::first_residual";
+  for_each_lane<Half::upper>(label, a, x.data(), NegatedSum<T>{r.data()});
+  run_phase<Half::both>(label, a, a.plan().stiff(), SweepOrder::forward, x.data(),
+                        RowResidual<T>{b.data(), x.data(), r.data()});
 }
 
 template <class T>
@@ -69,13 +81,8 @@ void apply(const SlicedMatrix<T>& a, const Vector<T>& x, Vector<T>& y) {
 template <class T>
 void residual(const SlicedMatrix<T>& a, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) {
   require_alike("residual", a, b, x, r);
-  const T* right = b.data();
-  const T* in = x.data();
-  T* out = r.data();
-  for_each_lane<Half::both>(
-      "terrace::sparse::level_residual", a, in, KOKKOS_LAMBDA(const Lane<T>& lane) {
-        out[lane.row] = right[lane.row] - lane.sum - lane.diagonal() * in[lane.row];
-      });
+  for_each_lane<Half::both>("terrace::sparse::level_residual", a, x.data(),
+                            RowResidual<T>{b.data(), x.data(), r.data()});
 }
 
 template <class T>
@@ -126,8 +133,9 @@ void simultaneous_sweep(const SlicedMatrix<T>& a, const Vector<T>& scales, const
 #define TERRACE_INSTANTIATE(T)                                                                    \
   template void sweep(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&, double, SweepOrder);  \
   template void sweep_from_zero(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&);            \
-  template void residual_after_first_sweep(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&); \
-  template void sweep_back_after_first(const SlicedMatrix<T>&, Vector<T>&);                       \
+  template void residual_after_first_sweep(const SlicedMatrix<T>&, const Vector<T>&,              \
+                                           const Vector<T>&, Vector<T>&);                         \
+  template void sweep_back_after_first(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&);     \
   template void residual(const SlicedMatrix<T>&, const Vector<T>&, const Vector<T>&, Vector<T>&); \
   template void apply(const SlicedMatrix<T>&, const Vector<T>&, Vector<T>&);                      \
   template Vector<T> l1_scales(const SlicedMatrix<T>&);                                           \

@@ -18,11 +18,12 @@ void sweep_from_zero(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x)
 
 /// The residual right after `sweep_from_zero`, from the other half.
 template <class T>
-void residual_after_first_sweep(const SlicedMatrix<T>& a, const Vector<T>& x, Vector<T>& r);
+void residual_after_first_sweep(const SlicedMatrix<T>& a, const Vector<T>& b, const Vector<T>& x,
+                                Vector<T>& r);
 
 /// A backward sweep right after `sweep_from_zero`, from the other half.
 template <class T>
-void sweep_back_after_first(const SlicedMatrix<T>& a, Vector<T>& x);
+void sweep_back_after_first(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x);
 
 /// y = A x
 template <class T>

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <terrace/kernels/tune.hpp>
 #include <terrace/solvers/linear/cycle_preconditioner.hpp>
 #include <utility>
 
@@ -25,7 +24,9 @@ CyclePreconditioner::CyclePreconditioner(std::shared_ptr<const LinearHierarchy> 
       shape_(cycle_shape(options, hierarchy_->traits(), true)),
       unreported_(kNoStopping, "residual", level_reports(*hierarchy_)) {
   if (options.precision == CyclePrecision::mixed && hierarchy_->traits().fits_float) {
-    in_float_.emplace(*hierarchy_, hierarchy_->float_levels(options.smoother, options.weight.value_or(0)), shape_);
+    in_float_.emplace(*hierarchy_,
+                      hierarchy_->float_levels(options.smoother, options.weight.value_or(0)),
+                      shape_);
   } else {
     use_double();
   }
@@ -33,7 +34,9 @@ CyclePreconditioner::CyclePreconditioner(std::shared_ptr<const LinearHierarchy> 
 
 void CyclePreconditioner::use_double() {
   in_float_.reset();
-  in_double_.emplace(*hierarchy_, hierarchy_->double_levels(options_.smoother, options_.weight.value_or(0)), shape_);
+  in_double_.emplace(*hierarchy_,
+                     hierarchy_->double_levels(options_.smoother, options_.weight.value_or(0)),
+                     shape_);
 }
 
 void CyclePreconditioner::refresh() {
@@ -44,7 +47,8 @@ void CyclePreconditioner::refresh() {
 bool CyclePreconditioner::strengthen(const Difficulty& difficulty) {
   if (in_double_) return false;
   // A restart loses what the iteration has learnt, so mere slowness must be hopeless.
-  const bool is_hopeless = difficulty.iterations_done >= 32 && difficulty.iterations_left > tune("HOPELESS", 1e300);
+  const bool is_hopeless = difficulty.iterations_done >= 1024 &&
+                           difficulty.iterations_left > 4 * difficulty.iterations_done;
   if (difficulty.kind == Difficulty::Kind::slowness && !is_hopeless) return false;
   use_double();
   return true;
@@ -57,7 +61,9 @@ double CyclePreconditioner::apply_and_dot(const Vector<double>& r, Vector<double
 template <class T>
 double CyclePreconditioner::run(Cycle<T>& cycle, const Vector<double>& r, Vector<double>& z) {
   // The last norm is usually near enough to bring this one into the range of float.
-  const auto factor_for = [](double norm) { return std::ldexp(1.0, -std::clamp(std::ilogb(norm), -1000, 1000)); };
+  const auto factor_for = [](double norm) {
+    return std::ldexp(1.0, -std::clamp(std::ilogb(norm), -1000, 1000));
+  };
   double factor = factor_for(last_norm_);
   const double r_norm = norm_from_square(r, scale_and_dot(factor, r, cycle.input(0), r) / factor);
   if (r_norm > 0 && std::isfinite(r_norm)) last_norm_ = r_norm;
@@ -66,7 +72,8 @@ double CyclePreconditioner::run(Cycle<T>& cycle, const Vector<double>& r, Vector
     scale(factor, r, cycle.input(0));
   }
   const Batch batch(r.context());
-  return scale_and_dot(cycle.scale() / factor, cycle.run(0, progress_ ? *progress_ : unreported_), z, r);
+  return scale_and_dot(cycle.scale() / factor, cycle.run(0, progress_ ? *progress_ : unreported_),
+                       z, r);
 }
 
 }  // namespace terrace

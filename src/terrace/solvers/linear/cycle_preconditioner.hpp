@@ -6,7 +6,7 @@
 namespace terrace {
 
 /// One symmetric cycle of a hierarchy, geometric or algebraic. Cycles in float move to double for
-/// good when an iteration breaks down, or is slow on a hierarchy that float may have spoiled.
+/// good when an iteration breaks down, or is hopelessly slow.
 class CyclePreconditioner final : public Preconditioner {
  public:
   /// `krylov` is not read. The default smoother is Gauss-Seidel on an algebraic hierarchy.
