@@ -9,10 +9,14 @@ endif()
 
 add_subdirectory(peers)
 
-foreach(name IN ITEMS derivatives kernels marc_table)
+foreach(name IN ITEMS derivatives kernels marc_table sparse_kernels)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE Terrace::terrace benchmark::benchmark)
 endforeach()
+target_link_libraries(bench_sparse_kernels PRIVATE Kokkos::kokkoskernels)
+# KokkosKernels 3.4 copies uninitialized members, and 4 deprecates the names that 3.4 has.
+target_compile_options(bench_sparse_kernels PRIVATE -Wno-deprecated-declarations
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
 
 # These only start programs, so they link no Kokkos: OpenMP would bind them all to one core.
 add_library(bench_runs STATIC process.cpp runs.cpp)
@@ -31,4 +35,4 @@ endforeach()
 
 add_custom_target(terrace_benchmarks)
 add_dependencies(terrace_benchmarks bench_derivatives bench_kernels bench_marc_table bench_matrices
-  bench_solvers)
+  bench_solvers bench_sparse_kernels)

@@ -1,48 +1,17 @@
 // Each kernel's memory traffic as a share of a triad's, which is timed in turn with it. Traffic
 // counts every field once per read and once per write, as the triad's does.
 
-#include <algorithm>
 #include <terrace/kernels/grid/galerkin.hpp>
 #include <terrace/kernels/grid/prolongation.hpp>
 #include <terrace/kernels/grid/restriction.hpp>
 #include <terrace/kernels/grid/smoother.hpp>
 #include <terrace/terrace.hpp>
 
-#include "timing.hpp"
+#include "triad.hpp"
 
 namespace {
 
 using namespace terrace;
-
-constexpr Index kTriadSize = Index{1} << 24;
-
-void triad(Vector<double>& a, const Vector<double>& b, const Vector<double>& c) {
-  const auto out = a.view();
-  const auto first = b.view();
-  const auto second = c.view();
-  Kokkos::parallel_for(
-      "triad", Kokkos::RangePolicy<ExecutionSpace>(a.context().space(), 0, kTriadSize),
-      KOKKOS_LAMBDA(Index n) { out(n) = first(n) + 3 * second(n); });
-}
-
-template <class Work>
-void measure(benchmark::State& state, const Context& context, double bytes, const Work& work) {
-  Vector<double> a(context, Layout::flat(kTriadSize));
-  const Vector<double> b = zeros_like(a);
-  const Vector<double> c = zeros_like(a);
-  double best = std::numeric_limits<double>::infinity();
-  double best_triad = best;
-  for ([[maybe_unused]] auto _ : state) {
-    best_triad = std::min(best_triad, bench::fenced_seconds(context, [&] { triad(a, b, c); }));
-    const double seconds = bench::fenced_seconds(context, work);
-    best = std::min(best, seconds);
-    state.SetIterationTime(seconds);
-  }
-  const double triad_rate = 3.0 * sizeof(double) * kTriadSize / best_triad;
-  state.counters["GB_per_s"] = bytes / best / 1e9;
-  state.counters["triad_GB_per_s"] = triad_rate / 1e9;
-  state.counters["share_of_triad"] = bytes / best / triad_rate;
-}
 
 template <class T>
 struct Exponential {
@@ -78,7 +47,7 @@ struct Bench {
   // `passes` counts the reads and writes of whole fields.
   template <class Work>
   void time(double passes, const Work& work) {
-    measure(state, grid.context(), passes * sizeof(T) * grid.size(), work);
+    bench::measure(state, grid.context(), passes * sizeof(T) * grid.size(), work);
   }
 
   void time_residual(const Stencil<T>& a) {

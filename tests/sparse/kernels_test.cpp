@@ -6,6 +6,7 @@
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/colouring.hpp>
 #include <terrace/kernels/sparse/dense_inverse.hpp>
+#include <terrace/kernels/sparse/fused_restriction.hpp>
 #include <terrace/kernels/sparse/galerkin.hpp>
 #include <terrace/kernels/sparse/interpolation.hpp>
 #include <terrace/kernels/sparse/smoother.hpp>
@@ -447,6 +448,24 @@ TEST_P(Sweeps, AreSequentialGaussSeidelInThePlansOrder) {
     const Swept system(context, rows);
     expect_gauss_seidel<double>(system, 1e-13);
     expect_gauss_seidel<float>(system, 1e-5);
+  }
+}
+
+TEST_P(Sweeps, TheFirstResidualIsRestrictedInTheSamePass) {
+  for (const int number : {1, 2, 3, 4, 5}) {
+    const Swept system(context, swept_matrices()[number]);
+    const SlicedMatrix<double> a = system.sliced<double>();
+    const Column b = system.rows * random_column(system.size, 1);
+    Vector<double> x = nans(system.size);
+    sweep_from_zero(a, vector(b), x);
+    for (const int width : {1, 3}) {
+      const RandomProlongation made(context, system.size, system.size / 4 + 1, width);
+      Vector<double> r = nans(system.size);
+      Vector<double> coarse = nans(made.columns);
+      FusedRestriction(system.plan, *made.p).after_first_sweep(a, x, r, coarse);
+      EXPECT_TRUE(agree(b - column(r), system.rows * column(x)));
+      EXPECT_TRUE(agree(column(coarse), transpose(made.rows, made.columns) * column(r)));
+    }
   }
 }
 
