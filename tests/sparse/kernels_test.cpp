@@ -462,7 +462,7 @@ TEST_P(Sweeps, TheFirstResidualIsRestrictedInTheSamePass) {
       const RandomProlongation made(context, system.size, system.size / 4 + 1, width);
       Vector<double> r = nans(system.size);
       Vector<double> coarse = nans(made.columns);
-      FusedRestriction(system.plan, *made.p).after_first_sweep(a, x, r, coarse);
+      FusedRestriction(system.plan, *made.p).after_first_sweep(a, vector(b), x, r, coarse);
       EXPECT_TRUE(agree(b - column(r), system.rows * column(x)));
       EXPECT_TRUE(agree(column(coarse), transpose(made.rows, made.columns) * column(r)));
     }
