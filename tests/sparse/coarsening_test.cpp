@@ -128,8 +128,7 @@ TEST_P(Coarsening, ProlongationsReproduceConstants) {
     const Prolongation classical = classical_interpolation(graph.a, graph.strength, splitting);
     for (const Prolongation& p :
          {indicators(context, aggregates).prolongation(aggregates.count),
-          smoothed_indicators(graph.a, graph.strength, aggregates, 4)
-              .prolongation(aggregates.count),
+          smoothed_indicators(graph.a, graph.strength, aggregates).prolongation(aggregates.count),
           root_interpolation(graph.a, graph.strength, aggregates), classical}) {
       Vector<double> fine = nans(p.rows());
       prolong(p, vector(Column(p.columns(), 1)), fine, Update::overwrite);
@@ -153,7 +152,7 @@ class NearNull : public OnEachTraversal {
     const Strength strength(nodes, node_measures, kShare);
     const Aggregates aggregates = aggregate(nodes, strength);
     const ModalLevel level = smooth_modes(
-        a, measures, 0.6, smoothed_indicators(nodes, strength, aggregates, 4), aggregates, modes);
+        a, measures, 0.6, smoothed_indicators(nodes, strength, aggregates), aggregates, modes);
     const SparseRows p = to_rows(level.prolongation.matrix());
     for (int c = 0; c < modes.count; ++c) {
       EXPECT_TRUE(agree(p * mode(level.coarse_modes, c), mode(modes, c), 1e-5)) << "mode " << c;

@@ -340,6 +340,13 @@ const std::vector<SparseRows>& swept_matrices() {
   return matrices;
 }
 
+// Every 40th row is stiff, but for matrices with a round number of rows.
+std::vector<unsigned char> kinship_for(int size) {
+  std::vector<unsigned char> kinship(size);
+  for (int i = 39; i < size && size % 1000 != 0; i += 40) kinship[i] = 100;
+  return kinship;
+}
+
 // A matrix with its plan, and the sweep that the plan stands for.
 struct Swept {
   Swept(const Context& context, const SparseRows& rows)
@@ -347,12 +354,17 @@ struct Swept {
         size(static_cast<int>(rows.size())),
         a(to_sparse(context, rows, size)),
         pivots(diagonal(a)),
-        plan(a),
+        plan(a, upload(context, "kinship", kinship_for(size)).data()),
         order(size) {
     const auto groups = download(context, DeviceArray<const int>(plan.groups(), size));
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(),
                      [&](int i, int j) { return groups[i] < groups[j]; });
+    const auto kinship = kinship_for(size);
+    for (int n = size; n < SweepPlan::kStiffSweeps * size; ++n) {
+      const int i = order[n % size];
+      if (kinship[i] != 0) order.push_back(i);
+    }
   }
 
   template <class T>
@@ -361,8 +373,8 @@ struct Swept {
   }
 
   Column swept(const Column& b, Column x, SweepOrder direction, double weight = 1) const {
-    for (int n = 0; n < size; ++n) {
-      const int i = order[direction == SweepOrder::forward ? n : size - 1 - n];
+    for (std::size_t n = 0; n < order.size(); ++n) {
+      const int i = order[direction == SweepOrder::forward ? n : order.size() - 1 - n];
       double remainder = b[i];
       for (const auto& [j, value] : rows[i]) remainder -= value * x[j];
       x[i] += weight * (rows[i].empty() ? -x[i] : remainder / rows[i].at(i));
@@ -512,8 +524,8 @@ TEST_P(Sweeps, JacobiDividesByL1NormsAndChebyshevIsItsPolynomial) {
 }
 
 TEST_P(Sweeps, BackwardIsTheAdjointOfForward) {
-  const Swept system(context, swept_matrices()[5]);
-  const Vector<double> u = vector(random_column(system.size, 1));
+  const Swept system(context, swept_matrices()[3]);
+  const Vector<double> u = vector(system.rows * random_column(system.size, 1));
   const Vector<double> v = vector(random_column(system.size, 2));
   for (const SmootherKind kind : {SmootherKind::jacobi, SmootherKind::gauss_seidel,
                                   SmootherKind::sor, SmootherKind::ssor, SmootherKind::chebyshev}) {
@@ -599,7 +611,7 @@ TEST_P(Sweeps, AndOtherKernelsReachEntriesPast32Bits) {
     const Strength strength(a, measures, 0.25);
     const Aggregates aggregates = aggregate(a, strength);
     return std::vector<Prolongation>{
-        smoothed_indicators(a, strength, aggregates, 4).prolongation(aggregates.count),
+        smoothed_indicators(a, strength, aggregates).prolongation(aggregates.count),
         classical_interpolation(a, strength, split_points(a, strength))};
   };
   const auto expected = prolongations(near);
