@@ -538,7 +538,7 @@ TEST_P(Sweeps, BackwardIsTheAdjointOfForward) {
       smoother.smooth_from_zero(u, forward, sweeps, &r);
       smoother.smooth(v, backward, sweeps, SweepOrder::backward);
       EXPECT_NEAR(dot(v, forward), dot(u, backward), 1e-11);
-      EXPECT_TRUE(agree(column(r), column(u) - system.rows * column(forward)));
+      EXPECT_TRUE(agree(column(u) - column(r), system.rows * column(forward)));
     }
   }
 }
