@@ -66,16 +66,16 @@ class NodeProducts {
           },
           a_.offsets, a_.indices, a_.values, a_entries_);
       add_terms(a_terms_, fine_.sums(), reach);
-      return reached;
-    }
-    for (Offset m = begin; m < end; ++m) {
-      double weights[kMaxPitch] = {};
-      for (int c = 0; c < width(); ++c) weights[c] = r_.weights[m * width() + c];
-      const int i = r_.indices[m];
-      for (Offset n = a_.offsets[i], last = a_.offsets[i + 1]; n < last; ++n) {
-        const int j = a_.indices[n];
-        reach(j);
-        add_multiple(a_.values[n], weights, fine_.sums() + Index{j} * pitch());
+    } else {
+      for (Offset m = begin; m < end; ++m) {
+        double weights[kMaxPitch] = {};
+        for (int c = 0; c < width(); ++c) weights[c] = r_.weights[m * width() + c];
+        const int i = r_.indices[m];
+        for (Offset n = a_.offsets[i], last = a_.offsets[i + 1]; n < last; ++n) {
+          const int j = a_.indices[n];
+          reach(j);
+          add_multiple(a_.values[n], weights, fine_.sums() + Index{j} * pitch());
+        }
       }
     }
     return reached;
@@ -98,18 +98,19 @@ class NodeProducts {
           fine.count, fine.columns,
           [&](int m) { return std::exchange(fine_sums[fine.columns[m]], 0); }, p_.offsets,
           p_.indices, p_.weights, p_.entries);
-      return add_terms(p_terms_, coarse_.sums(), reach);
-    }
-    for (int m = 0; m < fine.count; ++m) {
-      const int j = fine.columns[m];
-      double column[kMaxPitch];
-      std::copy_n(fine_sums + Index{j} * pitch(), pitch(), column);
-      std::fill_n(fine_sums + Index{j} * pitch(), pitch(), 0);
-      for (Offset n = p_.offsets[j], last = p_.offsets[j + 1]; n < last; ++n) {
-        reach(p_.indices[n]);
-        double* block = coarse_.sums() + Index{p_.indices[n]} * pitch() * width();
-        for (int c = 0; c < width(); ++c) {
-          add_multiple(p_.weights[n * width() + c], column, block + Index{c} * pitch());
+      add_terms(p_terms_, coarse_.sums(), reach);
+    } else {
+      for (int m = 0; m < fine.count; ++m) {
+        const int j = fine.columns[m];
+        double column[kMaxPitch];
+        std::copy_n(fine_sums + Index{j} * pitch(), pitch(), column);
+        std::fill_n(fine_sums + Index{j} * pitch(), pitch(), 0);
+        for (Offset n = p_.offsets[j], last = p_.offsets[j + 1]; n < last; ++n) {
+          reach(p_.indices[n]);
+          double* block = coarse_.sums() + Index{p_.indices[n]} * pitch() * width();
+          for (int c = 0; c < width(); ++c) {
+            add_multiple(p_.weights[n * width() + c], column, block + Index{c} * pitch());
+          }
         }
       }
     }

@@ -7,6 +7,22 @@
 
 namespace terrace::detail {
 
+/// nvcc drops the attribute from a type that depends on T.
+template <class T>
+struct QuadTypes;
+
+template <>
+struct QuadTypes<float> {
+  using Lanes = float __attribute__((vector_size(16)));
+  using Mask = std::int32_t __attribute__((vector_size(16)));
+};
+
+template <>
+struct QuadTypes<double> {
+  using Lanes = double __attribute__((vector_size(32)));
+  using Mask = std::int64_t __attribute__((vector_size(32)));
+};
+
 /// Four sums of products on a CPU. Filling a vector from plain loads takes half the time of a
 /// gather instruction, which is what compilers make of a loop.
 template <class T>
@@ -33,11 +49,8 @@ class Quad {
   T total() const { return (sums_[0] + sums_[2]) + (sums_[1] + sums_[3]); }
 
  private:
-  using Integer = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-  // NOLINTBEGIN(modernize-use-using): GCC drops the attribute from an alias of a dependent type.
-  typedef T Lanes __attribute__((vector_size(4 * sizeof(T))));
-  typedef Integer Mask __attribute__((vector_size(4 * sizeof(T))));
-  // NOLINTEND(modernize-use-using)
+  using Lanes = typename QuadTypes<T>::Lanes;
+  using Mask = typename QuadTypes<T>::Mask;
 
   template <class Weight>
   static void multiply(const Weight* weights, const int* indices, const T* x, Lanes& terms) {
