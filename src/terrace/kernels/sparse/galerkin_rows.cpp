@@ -22,6 +22,7 @@ class NodeProducts {
         p_(p.by_row().data()),
         r_(p.by_node().data()),
         a_entries_(a.entries()),
+        a_rows_(a.rows()),
         any_width_(p.width()),
         fine_(a.rows(), pitch()),
         coarse_(p.coarse_nodes(), pitch() * width()) {}
@@ -50,7 +51,7 @@ class NodeProducts {
   static constexpr int kMaxPitch = Width == 0 ? kMaxWidth : 8;
 
   // A whole vector register.
-  int pitch() const { return Width == 3 ? 4 : width(); }
+  int pitch() const { return Width == 3 ? 4 : Width == 6 ? 8 : width(); }
 
   RowSum::Adder sum_fine_rows(int node) {
     const Offset begin = r_.offsets[node];
@@ -67,24 +68,72 @@ class NodeProducts {
           a_.offsets, a_.indices, a_.values, a_entries_);
       add_terms(a_terms_, fine_.sums(), reach);
     } else {
-      for (Offset m = begin; m < end; ++m) {
-        double weights[kMaxPitch] = {};
-        for (int c = 0; c < width(); ++c) weights[c] = r_.weights[m * width() + c];
-        const int i = r_.indices[m];
-        for (Offset n = a_.offsets[i], last = a_.offsets[i + 1]; n < last; ++n) {
-          const int j = a_.indices[n];
-          reach(j);
-          add_multiple(a_.values[n], weights, fine_.sums() + Index{j} * pitch());
-        }
+      // The rows of a node usually share their columns, and then share the loads and stores too.
+      for (Offset m = begin; m < end;) {
+        if (m + 8 < r_.entries) fetch_long_row(r_.indices[m + 8]);
+        const bool has_two = m + 1 < end && share_columns(r_.indices[m], r_.indices[m + 1]);
+        const bool has_three =
+            has_two && m + 2 < end && share_columns(r_.indices[m], r_.indices[m + 2]);
+        m += has_three ? add_rows<3>(m, reached)
+             : has_two ? add_rows<2>(m, reached)
+                       : add_rows<1>(m, reached);
       }
     }
     return reached;
   }
 
+  bool share_columns(int i, int j) const {
+    return std::equal(a_.indices + a_.offsets[i], a_.indices + a_.offsets[i + 1],
+                      a_.indices + a_.offsets[j], a_.indices + a_.offsets[j + 1]);
+  }
+
+  template <int Rows>
+  int add_rows(Offset first, RowSum::Adder& reached) {
+    double weights[Rows][kMaxPitch] = {};
+    const double* values[Rows];
+    for (int row = 0; row < Rows; ++row) {
+      for (int c = 0; c < width(); ++c) weights[row][c] = r_.weights[(first + row) * width() + c];
+      values[row] = a_.values + a_.offsets[r_.indices[first + row]];
+    }
+    const Offset* offsets = a_.offsets + r_.indices[first];
+    const int* columns = a_.indices + offsets[0];
+    double* sums = fine_.sums();
+    RowSum::Adder own = reached;
+    const int count = pitch();
+    for (Offset n = 0, length = offsets[1] - offsets[0]; n < length; ++n) {
+      const int j = columns[n];
+      double entries[Rows];
+      for (int row = 0; row < Rows; ++row) entries[row] = values[row][n];
+      double* to = sums + Index{j} * count;
+      TERRACE_SIMD
+      for (int c = 0; c < count; ++c) {
+        double sum = to[c];
+        for (int row = 0; row < Rows; ++row) sum += entries[row] * weights[row][c];
+        to[c] = sum;
+      }
+      own.reach(j);
+    }
+    reached = own;
+    return Rows;
+  }
+
+  void fetch_long_row(int i) const {
+    const Offset end = std::min(a_.offsets[std::min(i + 3, a_rows_)], a_.offsets[i] + 512);
+    for (Offset n = a_.offsets[i]; n < end; n += 16) {
+      prefetch(a_.indices + n);
+      prefetch(a_.values + n);
+      prefetch(a_.values + n + 8);
+    }
+  }
+
   void fetch_row(Offset m) const {
     if (m + 64 >= r_.entries) return;
-    prefetch(a_.offsets + r_.indices[m + 64]);
-    const Offset start = a_.offsets[r_.indices[m + 32]];
+    const int later = r_.indices[m + 64];
+    const int soon = r_.indices[m + 32];
+    prefetch(a_.offsets + later);
+    prefetch(p_.offsets + later);
+    const Offset start = a_.offsets[soon];
+    prefetch(a_.indices + start, 28);
     prefetch(a_.indices + start);
     prefetch(a_.values + start);
     prefetch(a_.values + start, 64);
@@ -93,6 +142,12 @@ class NodeProducts {
   template <class Reach>
   void add_weights(const RowSum::Adder& fine, const Reach& reach) {
     double* fine_sums = fine_.sums();
+    for (int m = 0; m < fine.count; ++m) {
+      const Offset start = p_.offsets[fine.columns[m]];
+      prefetch(p_.indices + start);
+      prefetch(p_.weights + start * width());
+      if (Width != 1) prefetch(p_.weights + start * width(), 64);
+    }
     if constexpr (Width == 1) {
       p_terms_.list(
           fine.count, fine.columns,
@@ -128,13 +183,15 @@ class NodeProducts {
   }
 
   void add_multiple(double factor, const double* __restrict from, double* __restrict to) const {
-    for (int c = 0, count = pitch(); c < count; ++c) to[c] += factor * from[c];
+    const int count = pitch();
+    TERRACE_SIMD
+    for (int c = 0; c < count; ++c) to[c] += factor * from[c];
   }
 
   MatrixRows a_;
   WeightRows::Data p_, r_;
   Offset a_entries_;
-  int any_width_;
+  int a_rows_, any_width_;
   RowSum fine_, coarse_;
   Terms<8> a_terms_;
   Terms<4> p_terms_;

@@ -17,12 +17,18 @@ template <class T>
 class LazyZeros {
  public:
   explicit LazyZeros(Index count)
-      : data_(static_cast<T*>(std::calloc(count + 1, sizeof(T))), std::free) {
+      : data_(static_cast<T*>(std::calloc(count + kLine, sizeof(T))), std::free) {
     if (!data_) throw std::bad_alloc();
   }
-  T* data() const { return data_.get(); }
+
+  /// At the start of a cache line.
+  T* data() const {
+    return data_.get() + -reinterpret_cast<std::uintptr_t>(data_.get()) % kLine / sizeof(T);
+  }
 
  private:
+  static constexpr int kLine = 64;
+
   std::unique_ptr<T, void (*)(void*)> data_;
 };
 
