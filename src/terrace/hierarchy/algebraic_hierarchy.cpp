@@ -113,10 +113,18 @@ AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a,
   });
 }
 
-void AlgebraicHierarchy::update(const CleanMatrix& a) {
+void AlgebraicHierarchy::update(const CleanMatrix& a, UpdateDepth depth) {
   a.require_pattern_of(matrix(0));
   levels_[0].matrix = a.matrix;
+  if (depth == UpdateDepth::finest_level && levels() > 1)
+    return levels_[0].take(RowMeasures(a.matrix));
   compute_levels([](int /*level*/, const RowMeasures& /*measures*/) { return std::nullopt; });
+}
+
+void AlgebraicHierarchy::Level::take(const RowMeasures& measures) {
+  diagonal = measures.diagonal;
+  smallest_diagonal = measures.smallest_diagonal;
+  largest_diagonal = measures.largest_diagonal;
 }
 
 bool AlgebraicHierarchy::compute_levels(const NextLevel& next) {
@@ -128,9 +136,7 @@ bool AlgebraicHierarchy::compute_levels(const NextLevel& next) {
   for (int level = 0;; ++level) {
     const SparseMatrix a = matrix(level);
     const RowMeasures measures(a, magnitudes);
-    levels_[level].diagonal = measures.diagonal;
-    levels_[level].smallest_diagonal = measures.smallest_diagonal;
-    levels_[level].largest_diagonal = measures.largest_diagonal;
+    levels_[level].take(measures);
     if (level == 0) magnitudes.emplace(context(), measures.diagonal);
     if (level == 1) is_mostly_rough = rough_share(measures, *magnitudes) > 0.5;
     least_energy = std::min(least_energy, measures.least_energy);

@@ -24,7 +24,7 @@ class AlgebraicHierarchy final : public LinearHierarchy {
   AlgebraicHierarchy(const CleanMatrix& a, const std::vector<SparseMatrix>& prolongations);
 
   /// Takes new values on the same pattern. Cycles made earlier must be refreshed.
-  void update(const CleanMatrix& a);
+  void update(const CleanMatrix& a, UpdateDepth depth = UpdateDepth::all_levels);
 
   const SparseMatrix& matrix(int level) const { return levels_[level].matrix; }
   const Prolongation& prolongation(int level) const { return products_[level].prolongation(); }
@@ -62,6 +62,8 @@ class AlgebraicHierarchy final : public LinearHierarchy {
     double largest_diagonal = 1;
     std::optional<SweepPlan> plan{};
     std::optional<FusedRestriction> restriction{};
+
+    void take(const RowMeasures& measures);
   };
 
   using NextLevel = std::function<std::optional<SparseGalerkin>(int level, const RowMeasures&)>;

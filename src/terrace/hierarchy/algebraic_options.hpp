@@ -11,6 +11,12 @@ enum class AlgebraicCoarsening {
                       ///< first.
 };
 
+/// How far down new values are carried.
+enum class UpdateDepth {
+  all_levels,
+  finest_level,  ///< The coarse matrices stay, which costs iterations as the values drift.
+};
+
 /// How algebraic levels are chosen. Fields that are not set follow the matrix.
 struct AlgebraicOptions {
   std::optional<AlgebraicCoarsening> coarsening{};

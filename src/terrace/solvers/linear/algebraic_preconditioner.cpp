@@ -32,8 +32,8 @@ AlgebraicPreconditioner::AlgebraicPreconditioner(const CleanMatrix& a, const Spa
       may_choose_again_(!options.levels.coarsening && !hints.prolongations &&
                         hierarchy_->levels() > 1) {}
 
-void AlgebraicPreconditioner::update(const CleanMatrix& a) {
-  hierarchy_->update(a);
+void AlgebraicPreconditioner::update(const CleanMatrix& a, UpdateDepth depth) {
+  hierarchy_->update(a, depth);
   cycle_->refresh();
   a_ = a;
 }

@@ -16,7 +16,7 @@ class AlgebraicPreconditioner final : public Preconditioner {
                                    const MatrixHints& hints = {});
 
   /// Takes new values on the same pattern.
-  void update(const CleanMatrix& a);
+  void update(const CleanMatrix& a, UpdateDepth depth = UpdateDepth::all_levels);
 
   void apply(const Vector<double>& r, Vector<double>& z) override { cycle_->apply(r, z); }
   double apply_and_dot(const Vector<double>& r, Vector<double>& z) override {

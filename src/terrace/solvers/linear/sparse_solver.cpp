@@ -55,12 +55,12 @@ class SparseSolver::Implementation {
     prepare();
   }
 
-  void update(const SparseMatrix& a) {
+  void update(const SparseMatrix& a, UpdateDepth depth) {
     CleanMatrix next(a);
     next.require_pattern_of(a_.matrix);
     plan_attempts(next, options_.krylov);  // It may refuse, and nothing has changed yet.
     a_ = std::move(next);
-    prepare();
+    prepare(depth);
   }
 
   Report solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping) {
@@ -92,7 +92,7 @@ class SparseSolver::Implementation {
   double setup_seconds = 0;
 
  private:
-  void prepare() {
+  void prepare(UpdateDepth depth = UpdateDepth::all_levels) {
     const SparseMatrix& a = a_.matrix;
     lone_diagonal_.reset();
     diagonal_.reset();
@@ -104,7 +104,7 @@ class SparseSolver::Implementation {
     } else if (hints_.gradient) {
       hiptmair_xu_.emplace(a_, *hints_.gradient, *hints_.coordinates, options_);
     } else if (multigrid_) {
-      multigrid_->update(a_);
+      multigrid_->update(a_, depth);
     } else if (attempts_.front().uses_levels) {
       multigrid_.emplace(a_, options_, hints_);
       hints_ = {};
@@ -151,9 +151,9 @@ SparseSolver::SparseSolver(SparseSolver&&) noexcept = default;
 SparseSolver& SparseSolver::operator=(SparseSolver&&) noexcept = default;
 SparseSolver::~SparseSolver() = default;
 
-void SparseSolver::update(const SparseMatrix& a) {
+void SparseSolver::update(const SparseMatrix& a, UpdateDepth depth) {
   const Stopwatch watch;
-  implementation_->update(a);
+  implementation_->update(a, depth);
   implementation_->setup_seconds = watch.seconds();
 }
 

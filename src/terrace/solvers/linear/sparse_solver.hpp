@@ -33,7 +33,8 @@ class SparseSolver {
   ~SparseSolver();
 
   /// Takes new values on the same pattern, and keeps the transfers and all symbolic work.
-  void update(const SparseMatrix& a);
+  /// Hiptmair-Xu always updates all its levels.
+  void update(const SparseMatrix& a, UpdateDepth depth = UpdateDepth::all_levels);
 
   /// `x` holds the start, and then the last iterate.
   Report solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping = {});
