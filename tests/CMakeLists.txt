@@ -72,6 +72,9 @@ if(TERRACE_BUILD_EXAMPLES)
   add_test(NAME example_unstructured_mesh COMMAND example_unstructured_mesh)
   set_tests_properties(example_unstructured_mesh PROPERTIES PASS_REGULAR_EXPRESSION
     "[0-9][0-9][0-9][0-9][0-9][0-9] unknowns, marc: [4-9] levels, +1?[0-9] iterations, error ...e-0[56]")
+  add_test(NAME example_sparse_matrix COMMAND example_sparse_matrix)
+  set_tests_properties(example_sparse_matrix PROPERTIES PASS_REGULAR_EXPRESSION
+    "step 5: 1?[0-9] iterations of cg, smoothed aggregation; the total heat is 100\\.0000")
   add_test(NAME example_time_steps COMMAND example_time_steps)
   set_tests_properties(example_time_steps PROPERTIES PASS_REGULAR_EXPRESSION
     "the peak is 0\\.493; implicit Euler on the exact mode gives 0\\.493")

@@ -264,6 +264,40 @@ TEST_P(Solver, AnUpdateWorksNearlyAsWellAsASetup) {
   }
 }
 
+TEST_P(Solver, AShallowUpdateSolvesTheNewSystem) {
+  const SparseRows first = mesh(48);
+  SparseRows drifted = first;
+  for (int i = 0; i < 48 * 48; i += 3) drifted[i][i] *= 1.001;
+  SparseSolver solver(matrix(first));
+  solver.update(matrix(drifted), UpdateDepth::finest_level);
+  EXPECT_LE(iterations_of(solver, drifted), iterations(drifted) + 5);
+}
+
+TEST_P(Solver, LevelsThatUpdatesHaveOutgrownAreChosenAgain) {
+  const SparseRows rows = Lattice{200}.rows();
+  SparseRows dominant = rows;
+  for (int i = 0; i < 200 * 200; ++i) dominant[i][i] *= 2;
+  SparseSolver solver(matrix(dominant));
+  EXPECT_EQ(solver.method(), "cg, symmetric Gauss-Seidel");
+  solver.update(matrix(rows));
+  EXPECT_LE(iterations_of(solver, rows), 32 + iterations(rows));
+  EXPECT_EQ(solver.method(), "cg, smoothed aggregation");
+}
+
+TEST_P(Solver, AFewTightlyTiedNodesCostFewIterations) {
+  const SparseRows regular = Lattice{64}.rows();
+  SparseRows tied = regular;
+  // What a flat tetrahedron adds: a large multiple of v v^T, with v summing to zero.
+  for (int corner = 650; corner < 3500; corner += 331) {
+    const std::pair<int, double> v[] = {
+        {corner, 1}, {corner + 1, -1}, {corner + 64, -1}, {corner + 65, 1}};
+    for (const auto& [i, left] : v) {
+      for (const auto& [j, right] : v) tied[i][j] += 20 * left * right;
+    }
+  }
+  EXPECT_LE(iterations(tied), iterations(regular) + 6);
+}
+
 TEST_P(Solver, AnUpdateMayChangeTheKindOfMatrix) {
   Lattice lattice{24};
   const SparseRows definite = lattice.rows();

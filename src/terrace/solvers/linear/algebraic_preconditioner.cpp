@@ -1,5 +1,6 @@
 #include <terrace/kernels/sparse/near_null.hpp>
 #include <terrace/solvers/linear/algebraic_preconditioner.hpp>
+#include <utility>
 
 namespace terrace {
 namespace {
@@ -24,30 +25,41 @@ std::shared_ptr<AlgebraicHierarchy> make_hierarchy(const CleanMatrix& a, Algebra
 }  // namespace
 
 AlgebraicPreconditioner::AlgebraicPreconditioner(const CleanMatrix& a, const SparseOptions& options,
-                                                 const MatrixHints& hints)
-    : a_(a),
-      options_(options),
-      hierarchy_(make_hierarchy(a, options.levels, hints)),
-      cycle_(std::in_place, hierarchy_, options.cycle_options()),
-      may_choose_again_(!options.levels.coarsening && !hints.prolongations &&
-                        hierarchy_->levels() > 1) {}
+                                                 MatrixHints hints)
+    : a_(a), options_(options), hints_(std::move(hints)) {
+  validate(options);
+  choose_levels();
+  // Given levels are never chosen again, so only the fact is kept.
+  if (hints_.prolongations) hints_.prolongations->clear();
+}
+
+void AlgebraicPreconditioner::choose_levels() {
+  const auto hierarchy = make_hierarchy(a_, options_.levels, hints_);
+  cycle_ = std::make_unique<CyclePreconditioner>(hierarchy, options_.cycle_options());
+  hierarchy_ = hierarchy;
+  is_updated_ = false;
+}
 
 void AlgebraicPreconditioner::update(const CleanMatrix& a, UpdateDepth depth) {
   hierarchy_->update(a, depth);
   cycle_->refresh();
   a_ = a;
+  is_updated_ = true;
 }
 
 bool AlgebraicPreconditioner::strengthen(const Difficulty& difficulty) {
-  // Plain aggregation takes about this many.
+  // A setup and a restart cost less than this many iterations.
   constexpr double kWorthChanging = 100;
-  if (!may_choose_again_ || a_.is_symmetric || difficulty.iterations_left < kWorthChanging) {
-    return cycle_->strengthen(difficulty);
+  const double left = difficulty.iterations_left;
+  if (hints_.prolongations || left < kWorthChanging) return cycle_->strengthen(difficulty);
+  if (!is_updated_) usual_iterations_ = std::max(usual_iterations_, left);
+  if (!is_updated_ || left <= 3 * usual_iterations_) {
+    const bool may_be_unstable =
+        !a_.is_symmetric && !options_.levels.coarsening && hierarchy_->levels() > 1;
+    if (!may_be_unstable) return cycle_->strengthen(difficulty);
+    options_.levels.coarsening = AlgebraicCoarsening::plain_aggregation;
   }
-  may_choose_again_ = false;
-  options_.levels.coarsening = AlgebraicCoarsening::plain_aggregation;
-  hierarchy_ = make_hierarchy(a_, options_.levels, {});
-  cycle_.emplace(hierarchy_, options_.cycle_options());
+  choose_levels();
   return true;
 }
 

@@ -6,14 +6,14 @@
 
 namespace terrace {
 
-/// A cycle of algebraic multigrid, with its levels. Galerkin levels of a matrix that is not
-/// symmetric may be unstable; if the coarsening was left open, a slow iteration then gets plain
-/// aggregation, whose levels keep the signs of the entries.
+/// A cycle of algebraic multigrid, with its levels. A slow iteration may get new ones: if updates
+/// have left them far worse than fresh ones, or if those of a matrix that is not symmetric are
+/// unstable. The latter get plain aggregation, which keeps the signs of the entries.
 class AlgebraicPreconditioner final : public Preconditioner {
  public:
   /// Neither the option `krylov` nor the hint `gradient` is read.
   explicit AlgebraicPreconditioner(const CleanMatrix& a, const SparseOptions& options = {},
-                                   const MatrixHints& hints = {});
+                                   MatrixHints hints = {});
 
   /// Takes new values on the same pattern.
   void update(const CleanMatrix& a, UpdateDepth depth = UpdateDepth::all_levels);
@@ -30,11 +30,16 @@ class AlgebraicPreconditioner final : public Preconditioner {
   void report_to(Progress* progress) { cycle_->report_to(progress); }
 
  private:
+  void choose_levels();
+
   CleanMatrix a_;
   SparseOptions options_;
+  MatrixHints hints_;
   std::shared_ptr<AlgebraicHierarchy> hierarchy_;
-  std::optional<CyclePreconditioner> cycle_;
-  bool may_choose_again_;
+  std::unique_ptr<CyclePreconditioner> cycle_;
+  bool is_updated_ = false;
+  /// The most iterations that fresh levels were expected to need still, when they were slow.
+  double usual_iterations_ = 0;
 };
 
 }  // namespace terrace
