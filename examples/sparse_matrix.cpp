@@ -26,7 +26,8 @@ Crs torus() {
         columns(5 * node + 3) = (node + kSide) % kNodes;
         columns(5 * node + 4) = (node + kNodes - kSide) % kNodes;
       });
-  return {"heat", kNodes, Crs::values_type("values", 5 * kNodes), {columns, offsets}};
+  const Crs::values_type values("values", 5 * kNodes);
+  return {"heat", kNodes, kNodes, 5 * kNodes, values, offsets, columns};
 }
 
 // One implicit Euler step, in which the first half of the nodes conduct `contrast` times better.
