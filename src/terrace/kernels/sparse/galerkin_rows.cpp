@@ -48,7 +48,7 @@ class NodeProducts {
   }
 
  private:
-  static constexpr int kMaxPitch = Width == 0 ? kMaxWidth : 8;
+  [[maybe_unused]] static constexpr int kMaxPitch = Width == 0 ? kMaxWidth : 8;
 
   // A whole vector register.
   int pitch() const { return Width == 3 ? 4 : Width == 6 ? 8 : width(); }
