@@ -583,8 +583,8 @@ SparseMatrix far_window(const SparseMatrix& a) {
   for (Offset& offset : offsets) offset += kStart;
   const auto extended = [&](const auto& view) {
     const auto address = reinterpret_cast<std::uintptr_t>(view.data());
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const auto start =
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
         reinterpret_cast<decltype(view.data())>(address - kStart * sizeof(*view.data()));
     return std::decay_t<decltype(view)>(start, offsets.back());
   };

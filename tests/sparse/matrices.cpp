@@ -236,7 +236,7 @@ SparseRows to_rows(const SparseMatrix& a) {
 
 Vector<double> to_components(const Context& context, const Dense& components) {
   const auto number = static_cast<int>(components.size());
-  const Vector<double> all(
+  Vector<double> all(
       context, Layout::flat(static_cast<Index>(components[0].size())).with_components(number));
   for (int c = 0; c < number; ++c) {
     Vector<double> one = all.component(c);

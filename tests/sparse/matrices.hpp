@@ -101,8 +101,10 @@ inline auto each_traversal() {
   return testing::ValuesIn(traversals);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define TERRACE_SUITE_ON_EACH_TRAVERSAL(Name) \
-  class Name : public OnEachTraversal {};     \
+  using Name = OnEachTraversal;               \
   INSTANTIATE_TEST_SUITE_P(, Name, each_traversal(), testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace terrace::test

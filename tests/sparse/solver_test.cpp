@@ -46,7 +46,7 @@ class Solver : public OnEachTraversal {
   Report solve(Method& solver, const SparseRows& rows, const Column& b,
                const Stopping& stopping = {}) const {
     Vector<double> x = vector(Column(b.size()));
-    const Report report = solver.solve(vector(b), x, stopping);
+    Report report = solver.solve(vector(b), x, stopping);
     const double residual = length(b - rows * column(x));
     EXPECT_LE(residual, (report.converged() ? 1.01 * stopping.rtol : 1.01) * length(b))
         << report.reason;

@@ -28,8 +28,8 @@ template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const T* entry,
                                           [[maybe_unused]] std::ptrdiff_t bytes = 0) {
   if constexpr (kRunsOnHost) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     __builtin_prefetch(
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
         reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(entry) + bytes));
     // GCC would drop the call of a function that does nothing else.
     asm volatile("");

@@ -12,6 +12,8 @@ namespace {
 
 constexpr const char* kPurpose = "a coarse matrix";
 
+constexpr int most_pitch(int width) { return width == 0 ? kMaxWidth : 8; }
+
 // One thread's products. A result holds a block of width x width sums for each coarse node, by
 // columns of `pitch` entries.
 template <int Width>
@@ -48,8 +50,6 @@ class NodeProducts {
   }
 
  private:
-  [[maybe_unused]] static constexpr int kMaxPitch = Width == 0 ? kMaxWidth : 8;
-
   // A whole vector register.
   int pitch() const { return Width == 3 ? 4 : Width == 6 ? 8 : width(); }
 
@@ -89,7 +89,7 @@ class NodeProducts {
 
   template <int Rows>
   int add_rows(Offset first, RowSum::Adder& reached) {
-    double weights[Rows][kMaxPitch] = {};
+    double weights[Rows][most_pitch(Width)] = {};
     const double* values[Rows];
     for (int row = 0; row < Rows; ++row) {
       for (int c = 0; c < width(); ++c) weights[row][c] = r_.weights[(first + row) * width() + c];
@@ -157,7 +157,7 @@ class NodeProducts {
     } else {
       for (int m = 0; m < fine.count; ++m) {
         const int j = fine.columns[m];
-        double column[kMaxPitch];
+        double column[most_pitch(Width)];
         std::copy_n(fine_sums + Index{j} * pitch(), pitch(), column);
         std::fill_n(fine_sums + Index{j} * pitch(), pitch(), 0);
         for (Offset n = p_.offsets[j], last = p_.offsets[j + 1]; n < last; ++n) {

@@ -74,7 +74,7 @@ Groups group_by_key(const Context& context, const Items& items, const Offset* of
   const Index stride = counted.stride;
   int* counts = counted.earlier.data();
   const Offset* starts = counted.starts.data();
-  const Groups groups{counted.starts, allocate<int>(context, counted.total, "sorting")};
+  Groups groups{counted.starts, allocate<int>(context, counted.total, "sorting")};
   int* members = groups.members.data();
   const auto all_entries = allocate<Offset>(context, is_shared ? counted.total : 0, "sorting");
   Offset* entries = all_entries.data();
