@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <cstdlib>
 #include <iomanip>
 #include <krylov/edge_elements.hpp>
+#include <support/shared_data.hpp>
 #include <terrace/io/matrix_file.hpp>
 #include <terrace/kernels/sparse/edge_transfer.hpp>
 #include <terrace/kernels/sparse/structure.hpp>
@@ -233,10 +233,10 @@ TEST(HiptmairXu, NamesBadInput) {
 }
 
 TEST(HiptmairXu, SolvesTheProblemOfHypresTests) {
-  const char* data = std::getenv("TERRACE_TEST_DATA");
-  if (data == nullptr) GTEST_SKIP() << "TERRACE_TEST_DATA is not set";
+  const auto data = test_data();
+  if (!data) GTEST_SKIP() << "TERRACE_TEST_DATA is not set";
   const Context context;
-  const std::string stem = std::string(data) + "/matrices/hcurl/ams_";
+  const std::string stem = data->string() + "/matrices/hcurl/ams_";
   const SparseMatrix a = read_matrix(context, stem + "A.mtx");
   const Vector<double> b = ColumnsReader(stem + "b.mtx").read(context);
   SparseSolver solver(a, {},
