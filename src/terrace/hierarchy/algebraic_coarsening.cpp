@@ -2,6 +2,7 @@
 #include <terrace/hierarchy/algebraic_coarsening.hpp>
 #include <terrace/kernels/entrywise.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
+#include <terrace/kernels/sparse/block_size.hpp>
 #include <terrace/kernels/sparse/interpolation.hpp>
 #include <terrace/kernels/sparse/structure.hpp>
 #include <terrace/kernels/vector_ops.hpp>
@@ -51,13 +52,17 @@ AlgebraicCoarsener::AlgebraicCoarsener(const CleanMatrix& clean, const Algebraic
     kind_ = AlgebraicCoarsening::classical;
     return;
   }
-  const int block = options.block_size ? *options.block_size : likely_block_size(a);
+  require(options.aggressive_levels.value_or(0) == 0,
+          "aggressive-levels is for classical coarsening; aggregation is always aggressive");
+  const bool aggregates = options.coarsening || is_symmetric_ || has_modes;
+  const int block = options.block_size ? *options.block_size
+                    : aggregates       ? likely_block_size(a)
+                                       : 1;
   require(block >= 1 && block <= kMaxWidth && a.rows() % block == 0,
           "the block size must be from 1 to ", kMaxWidth, " and divide the ", a.rows(),
           " rows, not ", block);
-  kind_ = options.coarsening.value_or(is_symmetric_ || has_modes || block > 1
-                                          ? AlgebraicCoarsening::aggregation
-                                          : AlgebraicCoarsening::classical);
+  kind_ = options.coarsening.value_or(aggregates ? AlgebraicCoarsening::aggregation
+                                                 : AlgebraicCoarsening::classical);
   if (near_null_space) {
     const int count = near_null_space->layout().components;
     require(near_null_space->layout() == a.layout().with_components(count),

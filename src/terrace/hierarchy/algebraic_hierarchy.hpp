@@ -12,8 +12,13 @@
 
 namespace terrace {
 
+template <class T>
+class AlgebraicCycleLevels;
+
 /// Algebraic multigrid: the Galerkin levels of a sparse matrix. On CPUs they do not depend on the
 /// number of threads. Rows with a zero diagonal are neither smoothed nor coarsened.
+///
+/// Coarse values are computed in double but kept in float, so cycles in double repeat the products.
 class AlgebraicHierarchy final : public LinearHierarchy {
  public:
   /// The near-null space has a component for each vector; without one it is the constants.
@@ -23,20 +28,24 @@ class AlgebraicHierarchy final : public LinearHierarchy {
   /// With given prolongations, finest first.
   AlgebraicHierarchy(const CleanMatrix& a, const std::vector<SparseMatrix>& prolongations);
 
-  /// Takes new values on the same pattern. Cycles made earlier must be refreshed.
+  /// Takes new values on the same pattern. A CyclePreconditioner made earlier must be refreshed,
+  /// and other solvers made anew.
   void update(const CleanMatrix& a, UpdateDepth depth = UpdateDepth::all_levels);
 
-  const SparseMatrix& matrix(int level) const { return levels_[level].matrix; }
+  /// A coarse one is computed anew.
+  SparseMatrix matrix(int level) const;
   const Prolongation& prolongation(int level) const { return products_[level].prolongation(); }
 
   /// How the levels were made, such as "smoothed aggregation".
   std::string method() const;
+  /// None for given prolongations.
+  std::optional<AlgebraicCoarsening> kind() const { return kind_; }
 
-  const Context& context() const override { return matrix(0).context(); }
+  const Context& context() const override { return finest_.context(); }
   int levels() const override { return static_cast<int>(levels_.size()); }
   const Layout& layout(int level) const override { return levels_[level].layout; }
   std::string name(int level) const override;
-  Index entries(int level) const override { return matrix(level).entries(); }
+  Index entries(int level) const override { return levels_[level].entries; }
   Traits traits() const override;
 
   double scaled_residual(const Vector<double>& b, const Vector<double>& x, double factor,
@@ -52,28 +61,39 @@ class AlgebraicHierarchy final : public LinearHierarchy {
 
  private:
   template <class T>
-  class Cycles;
+  friend class AlgebraicCycleLevels;
 
   struct Level {
-    SparseMatrix matrix;
     Layout layout;
-    DeviceArray<const double> diagonal{};
-    double smallest_diagonal = 1;
-    double largest_diagonal = 1;
-    std::optional<SweepPlan> plan{};
+    Index entries;
+    SweepPlan plan;
     std::optional<FusedRestriction> restriction{};
-
-    void take(const RowMeasures& measures);
+    std::optional<SlicedMatrix<float>> in_float{};  ///< on coarse levels
+    bool fits_float = true;
   };
 
-  using NextLevel = std::function<std::optional<SparseGalerkin>(int level, const RowMeasures&)>;
+  /// A level's values on the way down.
+  struct Descent {
+    int level;
+    SparseMatrix a;
+    RowMeasures measures;
+    Vector<double> magnitudes;  ///< of the terms of the diagonal
 
-  /// Goes down the levels that exist with new values, and then adds those that `next` gives.
-  /// Returns whether they hold functions that smoothing alone would be slow on.
-  bool compute_levels(const NextLevel& next);
-  std::pair<double, double> diagonal_range() const;
-  double scale() const;
+    explicit Descent(const SparseMatrix& finest);
+    void go_down(const SparseMatrix& coarse, const Prolongation& p);
+  };
 
+  /// Adds the levels that `next` gives. Returns whether they hold functions that smoothing alone
+  /// would be slow on.
+  bool build(const std::function<std::optional<SparseGalerkin>(const Descent&)>& next);
+  void take_values(const Descent& here, bool sets_scale);
+  void invert_if_small(const Descent& coarsest);
+  /// Computes the values of each coarse level in turn.
+  void visit_coarse_levels(Descent here, const std::function<void(const Descent&)>& visit) const;
+
+  SparseMatrix finest_;
+  DeviceArray<const double> finest_diagonal_;
+  double scale_ = 1;
   std::vector<Level> levels_;
   std::vector<SparseGalerkin> products_;
   std::optional<DenseInverse> coarsest_inverse_;

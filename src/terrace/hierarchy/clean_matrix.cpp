@@ -15,8 +15,9 @@ CleanMatrix::CleanMatrix(const SparseMatrix& a) : matrix(a), survey() {
                           " of the matrix, counted from 0, holds NaN or infinity"));
   }
   if (!survey.has_symmetric_pattern) matrix = with_symmetric_pattern(matrix);
-  is_symmetric = survey.is_symmetric ||
-                 (survey.lone_diagonals > 0 && is_symmetric_without(matrix, lone_diagonal(matrix)));
+  const bool needs_detail =
+      survey.is_symmetric ? survey.has_uneven_rows : survey.lone_diagonals > 0;
+  is_symmetric = needs_detail ? is_symmetric_in_detail(matrix) : survey.is_symmetric;
 }
 
 void CleanMatrix::require_pattern_of(const SparseMatrix& first) const {

@@ -107,7 +107,8 @@ HYPRE_ParVector IjVector::get() const {
 SystemKind checked_kind(const SparseMatrix& a) {
   require(a.rows() == a.columns() && a.rows() > 0,
           "hypre needs a square matrix with at least one row, not ", a.rows(), " by ", a.columns());
-  const bool is_symmetric = survey(checked_and_merged(a)).is_symmetric;
+  const SparseMatrix merged = checked_and_merged(a);
+  const bool is_symmetric = survey(merged).is_symmetric && is_symmetric_in_detail(merged);
   const auto entries = on_host(a.context(), diagonal(a).view());
   int negative = 0;
   for (int row = 0; row < a.rows(); ++row) {

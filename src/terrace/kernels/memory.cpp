@@ -77,8 +77,10 @@ std::size_t large_page_slack(std::size_t bytes) {
 void* use_large_pages(void* allocation, std::size_t bytes) {
   std::size_t space = bytes + large_page_slack(bytes);
   if (space == bytes) return allocation;
-  const std::size_t whole_pages = (bytes + kLargePage - 1) / kLargePage * kLargePage;
-  std::align(kLargePage, whole_pages, allocation, space);
+  // A short tail stays on small pages, of which only the touched ones take memory.
+  const std::size_t whole_pages =
+      std::max(kLargePage, (bytes + kLargePage / 2) / kLargePage * kLargePage);
+  std::align(kLargePage, std::max(bytes, whole_pages), allocation, space);
 #ifdef MADV_HUGEPAGE
   madvise(allocation, whole_pages, MADV_HUGEPAGE);
 #endif

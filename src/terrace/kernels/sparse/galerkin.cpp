@@ -30,9 +30,21 @@ SparseGalerkin::SparseGalerkin(Index most_entries, const SparseMatrix& a, Prolon
   coarse_ = by_library_->whole.result();
 }
 
+void SparseGalerkin::forget_values() {
+  if (by_library_ || !coarse_) return;
+  offsets_ = coarse_->offsets();
+  indices_ = coarse_->indices();
+  coarse_.reset();
+}
+
 void SparseGalerkin::update(const SparseMatrix& a) {
   require(a.rows() == p_.rows() && a.columns() == p_.rows(), "expected a matrix with ", p_.rows(),
           " rows and columns, got ", a.rows(), " x ", a.columns());
+  if (!coarse_) {
+    coarse_.emplace(
+        SparseMatrix::Unchecked{}, a.context(), p_.columns(), offsets_, indices_,
+        allocate<double>(a.context(), static_cast<Index>(indices_.extent(0)), "a coarse matrix"));
+  }
   if (!by_library_) return detail::update_galerkin_by_rows(a, p_, *coarse_);
   by_library_->a_p.update(sorted_and_merged(a), by_library_->p);
   by_library_->whole.update(by_library_->p_transposed, by_library_->a_p.result());

@@ -20,6 +20,9 @@ class SparseGalerkin {
   /// The numeric phase alone, for a matrix with the pattern of the first. It overwrites `coarse`.
   void update(const SparseMatrix& a);
 
+  /// Frees the values on CPUs. There is no `coarse` until the next update, which allocates anew.
+  void forget_values();
+
   const Prolongation& prolongation() const { return p_; }
   const SparseMatrix& coarse() const { return *coarse_; }
 
@@ -33,6 +36,8 @@ class SparseGalerkin {
 
   Prolongation p_;
   std::optional<SparseMatrix> coarse_;
+  SparseMatrix::Offsets offsets_;
+  SparseMatrix::Indices indices_;
   std::optional<ByLibrary> by_library_;
 };
 

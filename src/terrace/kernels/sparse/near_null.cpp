@@ -86,7 +86,10 @@ struct SmoothModes {
     constexpr int kSlots = kMostWeights;
     const int width = Width > 0 ? Width : any_width;
     const int length = static_cast<int>(offsets[i + 1] - offsets[i]);
-    if (length == 0) return;
+    if (aggregate_of[i] < 0) {
+      for (Offset n = offsets[i] * width; n < offsets[i + 1] * width; ++n) weights[n] = 0;
+      return;
+    }
     int pattern[kSlots];
     for (int s = 0; s < kSlots; ++s) pattern[s] = s < length ? indices[offsets[i] + s] : -1;
     double sums[kSlots][Width > 0 ? Width : kMaxWidth] = {};
@@ -122,6 +125,7 @@ Modes modes_from(const Vector<double>& vectors, int block) {
   for (int c = 0; c < count; ++c) {
     const double largest = max_norm(vectors.component(c));
     require(std::isfinite(largest), "near-null vector ", c + 1, " holds NaN or infinity");
+    require(largest > 0 || count > 1, "the near-null vector is zero");
     const double* in = vectors.data() + c * stride;
     double* out = values.data() + c;
     for_each_item(
@@ -187,10 +191,11 @@ ModalLevel smooth_modes(const SparseMatrix& a, const RowMeasures& measures, doub
                             width, block, triangles.data(), inverses.data()});
 
   const List<int> of_unknown(context, a.rows());
+  const FixedRows fixed(measures);
   int* aggregate_of = of_unknown.data();
   for_each_item(
       context, "terrace::sparse::spread_aggregates", {a.rows(), a.rows()},
-      KOKKOS_LAMBDA(int i) { aggregate_of[i] = of_node[i / block]; });
+      KOKKOS_LAMBDA(int i) { aggregate_of[i] = fixed.holds(i) ? -1 : of_node[i / block]; });
   const ShortRows::Packed p = pattern.packed(block, width);
   visit_width(width, [&](auto constant) {
     for_each_item(

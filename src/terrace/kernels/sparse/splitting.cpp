@@ -33,25 +33,26 @@ struct CoarseUnlessBesideOne {
 struct Dependence {
   Strength strength;
   const int* kinds;
+  bool* has_coarse;
 
-  KOKKOS_INLINE_FUNCTION bool has_coarse(int i) const {
+  KOKKOS_INLINE_FUNCTION void find_coarse(int i) const {
     const Strength::Row row = strength.row(i);
     int found = 0;
     for (Offset n = strength.a.offsets[i]; n < strength.a.offsets[i + 1]; ++n) {
       found |= static_cast<int>(row.is_strong(strength.a.values[n])) & kinds[strength.a.indices[n]];
     }
-    return found != 0;
+    has_coarse[i] = found != 0;
   }
 
   // Whether a fine point needs a coarse one, and has none within two strong links.
   KOKKOS_INLINE_FUNCTION bool is_stranded(int i) const {
-    if (has_coarse(i)) return false;
+    if (has_coarse[i]) return false;
     const Strength::Row row = strength.row(i);
     bool needs_one = false;
     for (Offset n = strength.a.offsets[i]; n < strength.a.offsets[i + 1]; ++n) {
       const int j = strength.a.indices[n];
       if (!row.is_strong(strength.a.values[n])) continue;
-      if (has_coarse(j)) return false;
+      if (has_coarse[j]) return false;
       needs_one = needs_one || strength.has_links(j);
     }
     return needs_one;
@@ -65,7 +66,11 @@ Splitting split_points(const SparseMatrix& a, const Strength& strength) {
   const List<int> first_choice =
       decide_greedily(context, "terrace::sparse::split_points", coarsening_parts(context, a.rows()),
                       a.entries(), CoarseUnlessBesideOne{strength});
-  const Dependence dependence{strength, first_choice.data()};
+  const List<bool> has_coarse(context, a.rows());
+  const Dependence dependence{strength, first_choice.data(), has_coarse.data()};
+  for_each_item(
+      context, "terrace::sparse::find_coarse", rows_of(a),
+      KOKKOS_LAMBDA(int i) { dependence.find_coarse(i); });
   const List<int> kinds(context, a.rows());
   int* kind = kinds.data();
   for_each_item(

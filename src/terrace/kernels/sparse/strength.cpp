@@ -76,6 +76,10 @@ RowMeasures::RowMeasures(const SparseMatrix& a, const std::optional<Vector<doubl
   least_energy = has_diagonal ? 1 / extremes[3] : 1;
 }
 
+double RowMeasures::centring_scale() const {
+  return 1 / std::clamp(std::sqrt(smallest_diagonal) * std::sqrt(largest_diagonal), 1e-300, 1e300);
+}
+
 double rough_share(const RowMeasures& measures, const Vector<double>& magnitudes) {
   // Those of a Laplacian's first coarse level have about 0.25.
   constexpr double kRoughEnergy = 0.6;
@@ -96,11 +100,13 @@ SparseMatrix node_matrix(const SparseMatrix& a, const RowMeasures& measures, int
   const auto all_squares = allocate<double>(context, a.entries(), kPurpose);
   const MatrixRows rows = a.data();
   const double* diagonal = measures.diagonal.data();
+  const FixedRows fixed(measures);
   double* scales = all_scales.data();
   double* squares = all_squares.data();
   for_each_item(
-      context, "terrace::sparse::inverse_diagonal", {a.rows(), a.rows()},
-      KOKKOS_LAMBDA(int i) { scales[i] = diagonal[i] != 0 ? 1 / math::abs(diagonal[i]) : 0; });
+      context, "terrace::sparse::inverse_diagonal", {a.rows(), a.rows()}, KOKKOS_LAMBDA(int i) {
+        scales[i] = diagonal[i] != 0 && !fixed.holds(i) ? 1 / math::abs(diagonal[i]) : 0;
+      });
   for_each_item(
       context, "terrace::sparse::square_entries", rows_of(a), KOKKOS_LAMBDA(int i) {
         const double own = scales[i];
@@ -115,8 +121,13 @@ SparseMatrix node_matrix(const SparseMatrix& a, const RowMeasures& measures, int
   double* norms = all_norms.data();
   for_each_item(
       context, "terrace::sparse::block_norms", rows_of(sums), KOKKOS_LAMBDA(int i) {
+        double largest = 0;
         for (Offset n = nodes.offsets[i]; n < nodes.offsets[i + 1]; ++n) {
-          norms[n] = nodes.indices[n] == i ? 1 : -math::sqrt(nodes.values[n]);
+          norms[n] = nodes.indices[n] == i ? 0 : -math::sqrt(nodes.values[n]);
+          largest = math::max(largest, -norms[n]);
+        }
+        for (Offset n = nodes.offsets[i]; n < nodes.offsets[i + 1]; ++n) {
+          if (nodes.indices[n] == i) norms[n] = largest;
         }
       });
   context.fence();

@@ -27,10 +27,27 @@ struct RowMeasures {
   /// The least diagonal over its magnitude: the energy of a coarse basis function as the finest
   /// smoother sees it.
   double least_energy;
+
+  /// Brings the middle of the diagonal's range to 1, for the sake of float.
+  double centring_scale() const;
 };
 
 /// The share of a coarse level's basis functions that the finest smoother damps well by itself.
 double rough_share(const RowMeasures& measures, const Vector<double>& magnitudes);
+
+/// Tells kernels the rows whose other entries are as nothing beside the diagonal, as at Dirichlet
+/// conditions.
+struct FixedRows {
+  const double* strongest;
+  const unsigned char* kinship;
+
+  explicit FixedRows(const RowMeasures& measures)
+      : strongest(measures.strongest.data()), kinship(measures.kinship.data()) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION bool holds(int i) const {
+    return strongest[i] == 0 && kinship[i] == 0;
+  }
+};
 
 /// A diagonal entry or a pivot is noise if it is this small beside the terms that it came from.
 inline constexpr double kNoiseShare = 1e-13;
@@ -66,8 +83,9 @@ struct Strength {
   }
 };
 
-/// For nodes of `size` consecutive unknowns: a matrix with 1 on its diagonal, and off it minus the
-/// norms of the blocks of `a` scaled to a unit diagonal.
+/// For nodes of `size` consecutive unknowns: minus the norms of the blocks of `a` scaled to a unit
+/// diagonal. Its own diagonal equals the strongest link, since no norm of a block tells whether a
+/// pointwise smoother can do without levels.
 SparseMatrix node_matrix(const SparseMatrix& a, const RowMeasures& measures, int size);
 
 }  // namespace terrace

@@ -16,6 +16,10 @@ struct MatrixSurvey {
   Index positive_diagonals, negative_diagonals, zero_diagonals;
   /// Rows that hold a diagonal entry and nothing else.
   Index lone_diagonals;
+  /// Whether some rows are so much smaller than others that their asymmetry would not show.
+  bool has_uneven_rows;
+
+  bool has_both_signs() const { return positive_diagonals > 0 && negative_diagonals > 0; }
 };
 
 /// Only `is_finite` and `is_sorted` hold for a matrix with repeated entries.
@@ -28,18 +32,12 @@ Index first_non_finite_row(const SparseMatrix& a);
 /// in the others.
 Vector<double> lone_diagonal(const SparseMatrix& a);
 
-/// Whether the matrix is symmetric without the columns of those rows.
-bool is_symmetric_without(const SparseMatrix& a, const Vector<double>& lone_diagonal);
+/// Whether the matrix is symmetric without the columns of those rows, with each entry measured
+/// against its own row and column.
+bool is_symmetric_in_detail(const SparseMatrix& a);
 
 /// x = b / lone_diagonal, where that is not 0.
 void solve_lone_rows(const Vector<double>& lone_diagonal, const Vector<double>& b,
                      Vector<double>& x);
-
-/// A positive D such that the rows of D^-1/2 A D^-1/2 have norms near 1, whatever the diagonal.
-Vector<double> equilibrating_diagonal(const SparseMatrix& a);
-
-/// The number of consecutive rows that reach the same nodes, if a sample shows one; else 1. The
-/// rows must be sorted.
-int likely_block_size(const SparseMatrix& a);
 
 }  // namespace terrace

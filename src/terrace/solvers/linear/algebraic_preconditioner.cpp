@@ -1,25 +1,36 @@
-#include <terrace/kernels/sparse/near_null.hpp>
+#include <cmath>
+#include <terrace/kernels/entrywise.hpp>
 #include <terrace/solvers/linear/algebraic_preconditioner.hpp>
+#include <terrace/solvers/linear/krylov.hpp>
+#include <terrace/solvers/linear/matrix_operator.hpp>
 #include <utility>
 
 namespace terrace {
 namespace {
 
-std::shared_ptr<AlgebraicHierarchy> make_hierarchy(const CleanMatrix& a, AlgebraicOptions options,
-                                                   const MatrixHints& hints) {
-  if (hints.prolongations) return std::make_shared<AlgebraicHierarchy>(a, *hints.prolongations);
-  std::optional<Vector<double>> near_null_space = hints.near_null_space;
-  if (hints.coordinates) {
-    const int axes = hints.coordinates->layout().components;
-    const Index nodes = hints.coordinates->size() / axes;
-    const bool has_axes = axes > 1 && nodes * axes == a.matrix.rows();
-    require(has_axes || nodes == a.matrix.rows(), "the coordinates of ", nodes, " nodes along ",
-            axes, " axes do not fit a matrix with ", a.matrix.rows(),
-            " rows: each node needs one unknown, or one for each axis");
-    if (has_axes && !options.block_size) options.block_size = axes;
-    if (has_axes && !near_null_space) near_null_space = rigid_body_modes(*hints.coordinates);
-  }
-  return std::make_shared<AlgebraicHierarchy>(a, options, near_null_space);
+// With one sign on the diagonal, the symmetric part of a saddle-point matrix is definite.
+RowDivisor usual_divisor(const CleanMatrix& a) {
+  return a.survey.has_both_signs() ? RowDivisor::diagonal_sign : RowDivisor::none;
+}
+
+bool suits_cg(const CleanMatrix& a) { return a.is_symmetric && !a.survey.has_both_signs(); }
+
+// The digits that a few iterations gain on a system with a random solution.
+double digits_gained(const CleanMatrix& a, Preconditioner& cycle) {
+  const MatrixOperator matrix(a.matrix);
+  Vector<double> x = zeros_like(a.matrix);
+  Vector<double> b = zeros_like(a.matrix);
+  fill_signs(x, 1);
+  matrix.apply(x, b);
+  fill(x, 0);
+  if (a.survey.lone_diagonals > 0) solve_lone_rows(lone_diagonal(a.matrix), b, x);
+  KrylovSolver solver(suits_cg(a) ? KrylovMethod::cg : KrylovMethod::gmres, b.context(),
+                      b.layout());
+  const Report report = solver.solve(matrix, cycle, b, x, {1e-13, 0, 24});
+  // The first ones only remove what any smoother would.
+  const int settled = std::min(4, report.iterations() / 4);
+  const double digits = std::log10(report.history[settled].relative_norm / report.relative_norm());
+  return report.converged() ? std::max(digits, 13.0) : std::max(0.0, digits);
 }
 
 }  // namespace
@@ -34,33 +45,68 @@ AlgebraicPreconditioner::AlgebraicPreconditioner(const CleanMatrix& a, const Spa
 }
 
 void AlgebraicPreconditioner::choose_levels() {
-  const auto hierarchy = make_hierarchy(a_, options_.levels, hints_);
-  cycle_ = std::make_unique<CyclePreconditioner>(hierarchy, options_.cycle_options());
-  hierarchy_ = hierarchy;
+  cycle_ = std::make_unique<AlgebraicCycle>(a_, options_, hints_, usual_divisor(a_));
   is_updated_ = false;
+  has_alternatives_ = !options_.levels.coarsening && !options_.levels.aggressive_levels &&
+                      options_.levels.max_levels > 1;
 }
 
 void AlgebraicPreconditioner::update(const CleanMatrix& a, UpdateDepth depth) {
-  hierarchy_->update(a, depth);
-  cycle_->refresh();
+  cycle_->update(a, depth);
+  const bool has_changed_kind =
+      suits_cg(a) != suits_cg(a_) || usual_divisor(a) != usual_divisor(a_);
   a_ = a;
   is_updated_ = true;
+  if (has_changed_kind && !hints_.prolongations) choose_levels();
 }
 
 bool AlgebraicPreconditioner::strengthen(const Difficulty& difficulty) {
   // A setup and a restart cost less than this many iterations.
   constexpr double kWorthChanging = 100;
+  // The residual of CG may stand still for a while on its way.
+  constexpr int kPatienceWithCg = 64;
   const double left = difficulty.iterations_left;
   if (hints_.prolongations || left < kWorthChanging) return cycle_->strengthen(difficulty);
-  if (!is_updated_) usual_iterations_ = std::max(usual_iterations_, left);
-  if (!is_updated_ || left <= 3 * usual_iterations_) {
-    const bool may_be_unstable =
-        !a_.is_symmetric && !options_.levels.coarsening && hierarchy_->levels() > 1;
-    if (!may_be_unstable) return cycle_->strengthen(difficulty);
-    options_.levels.coarsening = AlgebraicCoarsening::plain_aggregation;
+  if (!is_updated_)
+    usual_iterations_ = std::clamp<double>(left, usual_iterations_, kKrylovIterations);
+  if (is_updated_ && left > 3 * usual_iterations_) {
+    choose_levels();
+    return true;
   }
-  choose_levels();
-  return true;
+  const bool is_certain = !suits_cg(a_) || difficulty.iterations_done >= kPatienceWithCg;
+  if (is_certain && std::exchange(has_alternatives_, false) && try_alternatives()) return true;
+  return cycle_->strengthen(difficulty);
+}
+
+bool AlgebraicPreconditioner::try_alternatives() {
+  std::vector<std::pair<AlgebraicCoarsening, RowDivisor>> alternatives;
+  if (hierarchy().kind() != AlgebraicCoarsening::classical) {
+    alternatives.emplace_back(AlgebraicCoarsening::classical, usual_divisor(a_));
+  } else {
+    alternatives.emplace_back(AlgebraicCoarsening::aggregation, usual_divisor(a_));
+  }
+  if (!suits_cg(a_)) {
+    // Rows may have scales of their own, and smooth transfers may make unstable levels.
+    alternatives.emplace_back(AlgebraicCoarsening::classical, RowDivisor::diagonal);
+    alternatives.emplace_back(AlgebraicCoarsening::plain_aggregation, usual_divisor(a_));
+    alternatives.emplace_back(AlgebraicCoarsening::plain_aggregation, RowDivisor::diagonal);
+  }
+  constexpr double kEnoughDigits = 6;
+  double to_beat = 1.5 * digits_gained(a_, *cycle_);
+  bool has_changed = false;
+  for (const auto& [coarsening, divisor] : alternatives) {
+    SparseOptions options = options_;
+    options.levels.coarsening = coarsening;
+    if (coarsening == AlgebraicCoarsening::classical) options.levels.block_size = 1;
+    auto candidate = std::make_unique<AlgebraicCycle>(a_, options, MatrixHints{}, divisor);
+    const double digits = digits_gained(a_, *candidate);
+    if (digits <= to_beat) continue;
+    cycle_ = std::move(candidate);
+    to_beat = digits;
+    has_changed = true;
+    if (digits > kEnoughDigits) break;
+  }
+  return has_changed;
 }
 
 }  // namespace terrace

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <terrace/hierarchy/algebraic_hierarchy.hpp>
-#include <terrace/solvers/linear/cycle_preconditioner.hpp>
-#include <terrace/solvers/linear/sparse_solver.hpp>
+#include <terrace/solvers/linear/algebraic_cycle.hpp>
 
 namespace terrace {
 
-/// A cycle of algebraic multigrid, with its levels. A slow iteration may get new ones: if updates
-/// have left them far worse than fresh ones, or if those of a matrix that is not symmetric are
-/// unstable. The latter get plain aggregation, which keeps the signs of the entries.
+/// A cycle of algebraic multigrid that chooses its levels, and chooses again when an iteration is
+/// slow: if updates have left them far worse than fresh ones, or if another kind of coarsening that
+/// the options leave open does far better in a short trial.
 class AlgebraicPreconditioner final : public Preconditioner {
  public:
-  /// Neither the option `krylov` nor the hint `gradient` is read.
+  /// Neither the option `krylov` nor the hint `gradient` is read. If the diagonal has both signs,
+  /// the cycle is not symmetric.
   explicit AlgebraicPreconditioner(const CleanMatrix& a, const SparseOptions& options = {},
                                    MatrixHints hints = {});
 
@@ -24,20 +23,22 @@ class AlgebraicPreconditioner final : public Preconditioner {
   }
   bool strengthen(const Difficulty& difficulty) override;
 
-  const AlgebraicHierarchy& hierarchy() const { return *hierarchy_; }
+  const AlgebraicHierarchy& hierarchy() const { return cycle_->hierarchy(); }
 
   /// As CyclePreconditioner::report_to, until the levels change.
   void report_to(Progress* progress) { cycle_->report_to(progress); }
+  bool is_reporting() const { return cycle_->is_reporting(); }
 
  private:
   void choose_levels();
+  bool try_alternatives();
 
   CleanMatrix a_;
   SparseOptions options_;
   MatrixHints hints_;
-  std::shared_ptr<AlgebraicHierarchy> hierarchy_;
-  std::unique_ptr<CyclePreconditioner> cycle_;
+  std::unique_ptr<AlgebraicCycle> cycle_;
   bool is_updated_ = false;
+  bool has_alternatives_ = false;
   /// The most iterations that fresh levels were expected to need still, when they were slow.
   double usual_iterations_ = 0;
 };

@@ -22,6 +22,7 @@ class CyclePreconditioner final : public Preconditioner {
 
   /// Books visits and times to a Progress with the hierarchy's levels, or to none.
   void report_to(Progress* progress) { progress_ = progress; }
+  bool is_reporting() const { return progress_ != nullptr; }
 
  private:
   void use_double();

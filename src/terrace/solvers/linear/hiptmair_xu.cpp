@@ -143,7 +143,7 @@ class HiptmairXu::Implementation {
 
     const double smallest = measures.smallest_diagonal;
     const double largest = measures.largest_diagonal;
-    scale_ = 1 / std::clamp(std::sqrt(smallest) * std::sqrt(largest), 1e-300, 1e300);
+    scale_ = measures.centring_scale();
     const bool fits_float = largest < 1e16 * smallest && potentials_->fits_float();
     if (fits_float && options_.precision == CyclePrecision::mixed && !in_double_) {
       return prepare(in_float_);

@@ -11,6 +11,8 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // Relative to the first residual of a run, no estimate below this can be trusted.
 constexpr double kDeepestEstimate = 1e-14;
 constexpr double kLargestGrowth = 1e10;
+// Iterations before a pace counts as hopeless.
+constexpr int kPatience = 128;
 // How long a run may go on below the rounding bound, for a tolerance that is far below it.
 constexpr int kStepsInNoise = 32;
 // Scaling by a power of two is exact.
@@ -66,8 +68,13 @@ class Pace {
 class Solve {
  public:
   Solve(detail::Recurrence& recurrence, const detail::ScaledSystem& system, const Vector<double>& b,
-        std::optional<Vector<double>>& fallback, Progress& progress)
-      : recurrence_(recurrence), system_(system), b_(b), fallback_(fallback), progress_(progress) {}
+        std::optional<Vector<double>>& fallback, Progress& progress, bool may_give_up)
+      : recurrence_(recurrence),
+        system_(system),
+        b_(b),
+        fallback_(fallback),
+        progress_(progress),
+        may_give_up_(may_give_up) {}
 
   std::optional<Failure> iterate() {
     if (!begin()) return std::nullopt;
@@ -185,6 +192,11 @@ class Solve {
       if (!progress_.record(estimate, std::nullopt, false)) return Pause::stopped;
       const auto left = pace_.update(estimate, target(bound));
       if (left && strengthen(Difficulty::Kind::slowness, *left)) return Pause::strengthened;
+      if (left && may_give_up_ && pace_.iterations() >= kPatience &&
+          *left > progress_.iteration_limit()) {
+        failure_ = Failure::stagnation;
+        return Pause::failed;
+      }
     }
   }
 
@@ -258,6 +270,7 @@ class Solve {
   const Vector<double>& b_;
   std::optional<Vector<double>>& fallback_;
   Progress& progress_;
+  bool may_give_up_;
 
   double b_norm_ = 0;
   double norm_ = 0;  // of the last true residual
@@ -291,10 +304,11 @@ Report IterativeSolver::solve(const LinearOperator& a, Preconditioner& precondit
 std::optional<Failure> IterativeSolver::iterate(const LinearOperator& a,
                                                 Preconditioner& preconditioner,
                                                 const Vector<double>& b, Vector<double>& x,
-                                                Progress& progress) {
+                                                Progress& progress, bool may_give_up) {
   require_alike("solve", recurrence_->residual(), a, b, x);
   if (x.size() > 0) require_distinct("solve", b, x);
-  return Solve(*recurrence_, {a, preconditioner, x, 1}, b, fallback_, progress).iterate();
+  return Solve(*recurrence_, {a, preconditioner, x, 1}, b, fallback_, progress, may_give_up)
+      .iterate();
 }
 
 }  // namespace terrace

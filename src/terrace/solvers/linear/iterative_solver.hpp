@@ -36,9 +36,11 @@ class IterativeSolver {
                Vector<double>& x, const Stopping& stopping = {});
 
   /// Begins a solve in `progress`, or continues one in which another method has failed. Either way
-  /// it leaves a status and a reason there. Returns nothing if no other method should follow.
+  /// it leaves a status and a reason there. Returns nothing if no other method should follow. With
+  /// `may_give_up`, a pace too slow to meet the limit on iterations is a failure.
   std::optional<Failure> iterate(const LinearOperator& a, Preconditioner& preconditioner,
-                                 const Vector<double>& b, Vector<double>& x, Progress& progress);
+                                 const Vector<double>& b, Vector<double>& x, Progress& progress,
+                                 bool may_give_up = false);
 
  protected:
   explicit IterativeSolver(std::unique_ptr<detail::Recurrence> recurrence);

@@ -1,3 +1,4 @@
+#include <terrace/kernels/sparse/scaling.hpp>
 #include <terrace/solvers/linear/algebraic_preconditioner.hpp>
 #include <terrace/solvers/linear/diagonal_preconditioner.hpp>
 #include <terrace/solvers/linear/hiptmair_xu.hpp>
@@ -19,19 +20,26 @@ std::vector<Attempt> plan_attempts(const CleanMatrix& a, std::optional<KrylovMet
   const MatrixSurvey& found = a.survey;
   const bool is_symmetric = a.is_symmetric;
   const bool has_diagonal = found.zero_diagonals == 0;
-  const bool may_be_definite =
-      has_diagonal && (found.positive_diagonals == 0 || found.negative_diagonals == 0);
+  const bool may_be_definite = has_diagonal && !found.has_both_signs();
   if (chosen) {
-    const bool needs_symmetry = *chosen == KrylovMethod::cg || *chosen == KrylovMethod::minres;
+    const bool needs_symmetry = *chosen != KrylovMethod::gmres;
     require(is_symmetric || !needs_symmetry,
-            "the matrix is not symmetric, which cg and minres need; use gmres");
+            "the matrix is not symmetric, which cg, fcg and minres need; use gmres");
     return {{*chosen, *chosen == KrylovMethod::gmres ? has_diagonal : may_be_definite}};
   }
-  if (!is_symmetric && has_diagonal)
-    return {{KrylovMethod::gmres, true}, {KrylovMethod::gmres, false}};
-  if (!is_symmetric) return {{KrylovMethod::gmres, false}};
-  if (!may_be_definite) return {{KrylovMethod::minres, false}};
-  return {{KrylovMethod::cg, true}, {KrylovMethod::gmres, true}, {KrylovMethod::minres, false}};
+  std::vector<Attempt> attempts;
+  if (is_symmetric && may_be_definite) attempts.push_back({KrylovMethod::cg, true});
+  if (has_diagonal) attempts.push_back({KrylovMethod::gmres, true});
+  attempts.push_back({is_symmetric ? KrylovMethod::minres : KrylovMethod::gmres, false});
+  return attempts;
+}
+
+KrylovSolver solver_for(const Attempt& attempt, const SparseMatrix& a) {
+  if (attempt.uses_levels) return {attempt.krylov, a.context(), a.layout()};
+  // Without levels GMRES lives on a long memory, which a small system can afford.
+  constexpr int kAffordableEntries = 2'000'000;
+  const int restart = std::max(40, std::min(a.rows(), kAffordableEntries / std::max(1, a.rows())));
+  return {attempt.krylov, a.context(), a.layout(), restart};
 }
 
 std::string describe(const Attempt& attempt, const std::string& levels) {
@@ -52,15 +60,13 @@ class SparseSolver::Implementation {
       require(!hints_.near_null_space && !hints_.prolongations,
               "a discrete gradient goes with neither a near-null space nor prolongations");
     }
-    prepare();
+    prepare(a_, UpdateDepth::all_levels);
   }
 
   void update(const SparseMatrix& a, UpdateDepth depth) {
     CleanMatrix next(a);
     next.require_pattern_of(a_.matrix);
-    plan_attempts(next, options_.krylov);  // It may refuse, and nothing has changed yet.
-    a_ = std::move(next);
-    prepare(depth);
+    prepare(std::move(next), depth);
   }
 
   Report solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping) {
@@ -77,14 +83,19 @@ class SparseSolver::Implementation {
     for (const Attempt& attempt : attempts_) {
       const bool is_first = &attempt == &attempts_.front();
       last_attempt_ = attempt;
-      const std::optional<Failure> failure =
-          is_first ? krylov_->iterate(a, preconditioner(attempt), b, x, progress)
-                   : KrylovSolver(attempt.krylov, b.context(), b.layout())
-                         .iterate(a, preconditioner(attempt), b, x, progress);
-      if (!failure) break;
+      std::optional<KrylovSolver> other;
+      KrylovSolver& solver = is_first ? *krylov_ : other.emplace(solver_for(attempt, a_.matrix));
+      // Unlike CG, restarted GMRES does not speed up after a slow start.
+      const bool may_give_up =
+          attempt.krylov == KrylovMethod::gmres && &attempt != &attempts_.back();
+      if (!solver.iterate(a, preconditioner(attempt), b, x, progress, may_give_up)) break;
     }
     b.context().fence();
-    return progress.finish(setup_seconds);
+    Report report = progress.finish(setup_seconds);
+    if (multigrid_ && !multigrid_->is_reporting())
+      report.levels = level_reports(multigrid_->hierarchy());
+    if (multigrid_) multigrid_->report_to(nullptr);
+    return report;
   }
 
   std::string method() const { return describe(last_attempt_, levels_method()); }
@@ -92,28 +103,32 @@ class SparseSolver::Implementation {
   double setup_seconds = 0;
 
  private:
-  void prepare(UpdateDepth depth = UpdateDepth::all_levels) {
-    const SparseMatrix& a = a_.matrix;
-    lone_diagonal_.reset();
-    diagonal_.reset();
-    if (a_.survey.lone_diagonals > 0) lone_diagonal_ = lone_diagonal(a);
-    const auto earlier = std::exchange(attempts_, plan_attempts(a_, options_.krylov));
-    last_attempt_ = attempts_.front();
+  // If this throws, solves still see the earlier matrix.
+  void prepare(CleanMatrix a, UpdateDepth depth) {
+    std::vector<Attempt> attempts = plan_attempts(a, options_.krylov);
     if (hiptmair_xu_) {
-      hiptmair_xu_->update(a_);
+      hiptmair_xu_->update(a);
     } else if (hints_.gradient) {
-      hiptmair_xu_.emplace(a_, *hints_.gradient, *hints_.coordinates, options_);
+      hiptmair_xu_.emplace(a, *hints_.gradient, *hints_.coordinates, options_);
     } else if (multigrid_) {
-      multigrid_->update(a_, depth);
-    } else if (attempts_.front().uses_levels) {
-      multigrid_.emplace(a_, options_, hints_);
+      multigrid_->update(a, depth);
+    } else if (attempts.front().uses_levels) {
+      multigrid_.emplace(a, options_, hints_);
       hints_ = {};
     }
-    preconditioner(attempts_.front());
-    if (earlier.empty() || earlier.front().krylov != attempts_.front().krylov) {
-      krylov_.emplace(attempts_.front().krylov, a.context(), a.layout());
+    std::optional<Vector<double>> lone;
+    if (a.survey.lone_diagonals > 0) lone = lone_diagonal(a.matrix);
+    if (attempts_.empty() || attempts_.front().krylov != attempts.front().krylov ||
+        attempts_.front().uses_levels != attempts.front().uses_levels) {
+      krylov_ = solver_for(attempts.front(), a.matrix);
     }
-    a.context().fence();
+    a_ = std::move(a);
+    attempts_ = std::move(attempts);
+    last_attempt_ = attempts_.front();
+    lone_diagonal_ = lone;
+    diagonal_.reset();
+    preconditioner(last_attempt_);
+    a_.matrix.context().fence();
   }
 
   Preconditioner& preconditioner(const Attempt& attempt) {

@@ -1,0 +1,71 @@
+#include <terrace/kernels/math.hpp>
+#include <terrace/kernels/sparse/block_size.hpp>
+#include <terrace/kernels/sparse/launch.hpp>
+
+namespace terrace {
+namespace {
+
+using namespace detail;
+
+constexpr int kLargestSize = 6;
+
+// Whether the first and last rows of a node share most of the nodes that they reach.
+KOKKOS_INLINE_FUNCTION bool rows_agree(const MatrixRows& a, int node, int size) {
+  Offset m = a.offsets[node * size];
+  Offset n = a.offsets[node * size + size - 1];
+  const Offset m_end = a.offsets[node * size + 1];
+  const Offset n_end = a.offsets[node * size + size];
+  int either = 0;
+  int both = 0;
+  for (; m < m_end || n < n_end; ++either) {
+    const bool from_first = n == n_end || (m < m_end && a.indices[m] < a.indices[n]);
+    const int reached = (from_first ? a.indices[m] : a.indices[n]) / size;
+    const Offset m_start = m;
+    const Offset n_start = n;
+    while (m < m_end && a.indices[m] / size == reached) ++m;
+    while (n < n_end && a.indices[n] / size == reached) ++n;
+    both += m > m_start && n > n_start ? 1 : 0;
+  }
+  return 5 * both >= 4 * either;
+}
+
+// Whether a row annihilates a constant in each component, as forces do a translation, and links
+// different components of different nodes. Fields that meet only within nodes are better coarsened
+// each in its own way.
+KOKKOS_INLINE_FUNCTION bool is_of_a_vector_field(const MatrixRows& a, int i, int size) {
+  double sums[kLargestSize] = {};
+  double all = 0;
+  double across = 0;
+  for (Offset n = a.offsets[i]; n < a.offsets[i + 1]; ++n) {
+    const int j = a.indices[n];
+    sums[j % size] += a.values[n];
+    all += math::abs(a.values[n]);
+    across += j / size != i / size && j % size != i % size ? math::abs(a.values[n]) : 0;
+  }
+  double imbalance = 0;
+  for (const double sum : sums) imbalance += math::abs(sum);
+  return imbalance < 0.05 * all && across > 0.02 * all;
+}
+
+}  // namespace
+
+int likely_block_size(const SparseMatrix& a) {
+  constexpr int kSamples = 256;
+  const MatrixRows rows = a.data();
+  for (int size = kLargestSize; size > 1; --size) {
+    // Rows that stay within their node agree whatever the size.
+    if (a.rows() % size != 0 || a.entries() <= Index{a.rows()} * 2 * size) continue;
+    const unsigned count = a.rows();
+    const Sums<2> votes = sum_over_items<2>(
+        a.context(), "terrace::sparse::sample_blocks", {kSamples, 0}, KOKKOS_LAMBDA(int sample) {
+          const auto i = static_cast<int>(scrambled(sample) % count);
+          return Sums<2>{{rows_agree(rows, i / size, size) ? 1.0 : 0.0,
+                          is_of_a_vector_field(rows, i, size) ? 1.0 : 0.0}};
+        });
+    // Rows near a boundary, and those of a shell's angles, are not balanced.
+    if (votes[0] >= 0.8 * kSamples && votes[1] >= 0.25 * kSamples) return size;
+  }
+  return 1;
+}
+
+}  // namespace terrace
