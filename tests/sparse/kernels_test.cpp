@@ -4,6 +4,7 @@
 #include <numeric>
 #include <sparse/matrices.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
+#include <terrace/kernels/sparse/block_size.hpp>
 #include <terrace/kernels/sparse/colouring.hpp>
 #include <terrace/kernels/sparse/dense_inverse.hpp>
 #include <terrace/kernels/sparse/fused_restriction.hpp>
@@ -203,6 +204,9 @@ TEST_P(Survey, FindsTheUnknownsOfANode) {
   EXPECT_EQ(likely_block_size(matrix(Lattice{60, 2, true, true}.rows())), 1);
   EXPECT_EQ(likely_block_size(matrix(Lattice{12, 3}.rows())), 1);
   EXPECT_EQ(likely_block_size(matrix({})), 1);
+  // Fields that meet only within nodes.
+  EXPECT_EQ(likely_block_size(matrix(two_fields(Lattice{30}.rows(), Lattice{30}.rows(), -1, 1))),
+            1);
 }
 
 // Its rows are not sorted, and its last node is reached by none.

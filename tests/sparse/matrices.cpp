@@ -188,6 +188,18 @@ SparseRows galerkin(const SparseRows& a, const SparseRows& p, int columns) {
   return transpose(p, columns) * (a * p);
 }
 
+SparseRows two_fields(const SparseRows& first, const SparseRows& second, double exchange,
+                      double shift) {
+  SparseRows rows(2 * first.size());
+  for (int i = 0; i < static_cast<int>(rows.size()); ++i) {
+    for (const auto& [j, value] : (i % 2 == 0 ? first : second)[i / 2])
+      rows[i][2 * j + i % 2] = value;
+    rows[i][i] += shift;
+    rows[i][i ^ 1] = exchange;
+  }
+  return rows;
+}
+
 SparseRows with_other_values(SparseRows a) {
   for (int i = 0; i < count(a); ++i) {
     double added = 0;

@@ -47,6 +47,9 @@ SparseRows operator*(const SparseRows& a, const SparseRows& b);
 SparseRows operator*(double factor, SparseRows a);
 Column operator*(const SparseRows& a, const Column& x);
 SparseRows galerkin(const SparseRows& a, const SparseRows& p, int columns);
+/// Interleaves two matrices, and adds `exchange` between them and `shift` to the diagonal.
+SparseRows two_fields(const SparseRows& first, const SparseRows& second, double exchange,
+                      double shift);
 /// Other values on the same pattern, symmetric and definite if `a` is.
 SparseRows with_other_values(SparseRows a);
 

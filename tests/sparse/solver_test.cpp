@@ -298,6 +298,47 @@ TEST_P(Solver, AFewTightlyTiedNodesCostFewIterations) {
   EXPECT_LE(iterations(tied), iterations(regular) + 6);
 }
 
+TEST_P(Solver, ADiagonalOfBothSignsGetsLevels) {
+  const SparseRows laplacian = Lattice{60}.rows();
+  EXPECT_LE(iterations(two_fields(laplacian, -1 * laplacian, 0.01, 0)), 25);
+}
+
+TEST_P(Solver, SmallEntriesThatAreNotSymmetricAreSeenBesideLargeOnes) {
+  Lattice windy{40};
+  windy.wind = 2;
+  const SparseRows rows = two_fields(1e12 * Lattice{40}.rows(), windy.rows(), 0, 0);
+  EXPECT_THAT(SparseSolver(matrix(rows)).method(), StartsWith("gmres"));
+}
+
+TEST_P(Solver, RowsWithScalesOfTheirOwnGetOtherLevels) {
+  SparseRows rows = Lattice{70}.rows();
+  const Column exponents = random_column(70 * 70, 3);
+  for (int i = 0; i < 70 * 70; ++i) {
+    for (auto& entry : rows[i]) entry.second *= std::pow(1e3, exponents[i]);
+  }
+  EXPECT_LE(iterations(rows), 100);
+}
+
+TEST_P(Solver, IdentityRowsMayFixOneComponentOfANode) {
+  const SparseRows clamped = 1e11 * Truss(9, 3, true).rows;
+  SparseRows rollers = clamped;
+  for (int i = 2; i < static_cast<int>(rollers.size()); i += 3 * 9) rollers[i] = {{i, 1.0}};
+  SparseSolver solver(matrix(rollers));
+  EXPECT_LE(iterations_of(solver, rollers), 2 * iterations(clamped));
+  EXPECT_EQ(solver.method(), "cg, smoothed aggregation");
+}
+
+TEST_P(Solver, AnUpdateThatCannotMakeItsFirstLevelsChangesNothing) {
+  const SparseRows rows = Lattice{10}.rows();
+  SparseRows saddle = rows;
+  saddle[5][5] = 0;
+  MatrixHints unfit;
+  unfit.near_null_space = vector(Column(7, 1.0));
+  SparseSolver solver(matrix(saddle), {}, unfit);
+  EXPECT_THROW(solver.update(matrix(rows)), Error);
+  EXPECT_GT(iterations_of(solver, saddle), 0);
+}
+
 TEST_P(Solver, AnUpdateMayChangeTheKindOfMatrix) {
   Lattice lattice{24};
   const SparseRows definite = lattice.rows();
