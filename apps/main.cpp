@@ -8,6 +8,10 @@
 
 #include "commands.hpp"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace {
 
 using namespace terrace;
@@ -194,6 +198,13 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A write past the file size limit then fails with a message, and its temporary file is removed.
   std::signal(SIGXFSZ, SIG_IGN);
+#ifdef __GLIBC__
+  // Large blocks get mappings of their own, which go back to the system when freed. SuperLU_DIST,
+  // which hypre may bring along, turns that off as it is loaded.
+  mallopt(M_MMAP_MAX, 1 << 16);
+  mallopt(M_MMAP_THRESHOLD, 6 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
   try {
     const int status = run(argc, argv);
     require(std::fflush(stdout) == 0, "cannot write to standard output");

@@ -86,7 +86,7 @@ TEST_F(MatrixCommand, PassesOptionsAndHintsOn) {
   expect_solution("--coordinates points.npy", parabola);
   expect_solution("--near-null-space ones.npy", parabola);
   EXPECT_EQ(run_json("solve matrix A.mtx --max-iterations 1", 1).at("status"), "max_iterations");
-  EXPECT_THAT(run("solve matrix --help").out, HasSubstr("5000"));
+  EXPECT_THAT(run("solve matrix --help").out, HasSubstr("--near-null-space"));
 }
 
 TEST_F(MatrixCommand, WritesMatrixMarket) {

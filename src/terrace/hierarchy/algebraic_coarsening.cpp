@@ -54,15 +54,12 @@ AlgebraicCoarsener::AlgebraicCoarsener(const CleanMatrix& clean, const Algebraic
   }
   require(options.aggressive_levels.value_or(0) == 0,
           "aggressive-levels is for classical coarsening; aggregation is always aggressive");
-  const bool aggregates = options.coarsening || is_symmetric_ || has_modes;
-  const int block = options.block_size ? *options.block_size
-                    : aggregates       ? likely_block_size(a)
-                                       : 1;
+  const int block = options.block_size.value_or(1);
   require(block >= 1 && block <= kMaxWidth && a.rows() % block == 0,
           "the block size must be from 1 to ", kMaxWidth, " and divide the ", a.rows(),
           " rows, not ", block);
-  kind_ = options.coarsening.value_or(aggregates ? AlgebraicCoarsening::aggregation
-                                                 : AlgebraicCoarsening::classical);
+  kind_ = options.coarsening.value_or(is_symmetric_ || has_modes ? AlgebraicCoarsening::aggregation
+                                                                 : AlgebraicCoarsening::classical);
   if (near_null_space) {
     const int count = near_null_space->layout().components;
     require(near_null_space->layout() == a.layout().with_components(count),
@@ -78,7 +75,8 @@ AlgebraicCoarsener::AlgebraicCoarsener(const CleanMatrix& clean, const Algebraic
 
 std::optional<SparseGalerkin> AlgebraicCoarsener::next(const SparseMatrix& a,
                                                        const RowMeasures& measures) {
-  ++level_;
+  if (++level_ == 0 && kind_ != AlgebraicCoarsening::classical && !options_.block_size)
+    guess_blocks(a);
   // Rows this dominant bound the condition number, and smoothing alone is then the faster.
   if (measures.coupling <= (level_ == 0 ? 0.97 : 0.7)) return std::nullopt;
   if (modes_) return aggregate_modes(a, measures);
@@ -87,6 +85,15 @@ std::optional<SparseGalerkin> AlgebraicCoarsener::next(const SparseMatrix& a,
   if (!splits) return aggregate_points(a, measures, kind_);
   auto level = split(a, measures);
   return level ? level : aggregate_points(a, measures, AlgebraicCoarsening::plain_aggregation);
+}
+
+void AlgebraicCoarsener::guess_blocks(const SparseMatrix& finest) {
+  const int block = likely_block_size(finest);
+  if (modes_) {
+    modes_->block = block;
+  } else if (block > 1) {
+    modes_ = constant_modes(finest.context(), finest.rows(), block);
+  }
 }
 
 std::optional<SparseGalerkin> AlgebraicCoarsener::split(const SparseMatrix& a,

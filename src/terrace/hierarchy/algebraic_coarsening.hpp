@@ -14,7 +14,7 @@ class AlgebraicCoarsener {
   AlgebraicCoarsener(const CleanMatrix& a, const AlgebraicOptions& options,
                      const std::optional<Vector<double>>& near_null_space);
 
-  /// None if this level is better left to its smoother.
+  /// None if this level is better left to its smoother. The finest matrix must be sorted.
   std::optional<SparseGalerkin> next(const SparseMatrix& a, const RowMeasures& measures);
 
   AlgebraicCoarsening kind() const { return kind_; }
@@ -25,6 +25,7 @@ class AlgebraicCoarsener {
   }
 
  private:
+  void guess_blocks(const SparseMatrix& finest);
   std::optional<SparseGalerkin> split(const SparseMatrix& a, const RowMeasures& measures) const;
   std::optional<SparseGalerkin> aggregate_points(const SparseMatrix& a, const RowMeasures& measures,
                                                  AlgebraicCoarsening kind) const;

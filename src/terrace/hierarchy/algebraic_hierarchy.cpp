@@ -56,6 +56,7 @@ bool AlgebraicHierarchy::build(
     const std::function<std::optional<SparseGalerkin>(const Descent&)>& next) {
   // Smoothing alone needs about 100 sweeps for a function with this little energy.
   constexpr double kSmoothEnergy = 3e-3;
+  constexpr Index kManyEntries = 200'000;
   bool is_mostly_rough = false;
   double least_energy = 1;
   for (Descent here(finest_);;) {
@@ -69,6 +70,7 @@ bool AlgebraicHierarchy::build(
     std::optional<SparseGalerkin> product = next(here);
     if (!product) {
       invert_if_small(here);
+      if (finest_.entries() > kManyEntries) return_freed_memory();
       return !is_mostly_rough || least_energy < kSmoothEnergy;
     }
     levels_.back().restriction.emplace(levels_.back().plan, product->prolongation());

@@ -11,6 +11,10 @@
 #include <terrace/kernels/memory.hpp>
 #include <terrace/kernels/portability.hpp>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace terrace {
 namespace {
 
@@ -68,6 +72,12 @@ void require_memory(double bytes, std::string_view purpose) {
   const double available = available_bytes();
   require(bytes <= available, "not enough memory for ", purpose, ": it needs ",
           std::setprecision(3), bytes / 1e9, " GB and ", available / 1e9, " GB are available");
+}
+
+void return_freed_memory() {
+#ifdef __GLIBC__
+  if (kRunsOnHost) malloc_trim(0);
+#endif
 }
 
 std::size_t large_page_slack(std::size_t bytes) {

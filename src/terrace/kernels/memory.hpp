@@ -13,6 +13,10 @@ double available_bytes();
 /// cannot back and kills the process later, so the allocator's own answer is not enough.
 void require_memory(double bytes, std::string_view purpose);
 
+/// Hands the heap's free pages back to the system. Large arrays seldom fit the holes that a setup's
+/// temporaries leave, which would add a quarter to the peak.
+void return_freed_memory();
+
 /// Extra bytes to allocate so that `use_large_pages` can place a block of this size; often none.
 std::size_t large_page_slack(std::size_t bytes);
 
