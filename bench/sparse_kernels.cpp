@@ -17,6 +17,7 @@
 #include <terrace/kernels/sparse/structure.hpp>
 #include <terrace/kernels/sparse/sweeps.hpp>
 #include <terrace/kernels/vector_ops.hpp>
+#include <terrace/solvers/linear/sparse_solver.hpp>
 
 #include "triad.hpp"
 
@@ -290,6 +291,14 @@ void compare_gauss_seidel(Bench& b) {
       });
 }
 
+// Here the other side is Terrace's own setup.
+template <UpdateDepth Depth>
+void compare_update_with_setup(Bench& b) {
+  SparseSolver solver(b.a);
+  b.compare<bool>([&] { solver.update(b.a, Depth); }, {{"beside a setup", true}},
+                  [&](bool /*setting*/) { return [&] { const SparseSolver made(b.a); }; });
+}
+
 // Traffic counts each array once per read and once per write, and no padding.
 void measure_product(Bench& b) {
   const Vector<double> x = b.ones<double>();
@@ -312,15 +321,18 @@ struct Case {
   int repeats;
 };
 
-constexpr Case kCases[] = {{"spmv", compare_products, 20},
-                           {"galerkin_first", compare_galerkin<false>, 3},
-                           {"galerkin_update", compare_galerkin<true>, 3},
-                           {"colouring", compare_colourings, 3},
-                           {"aggregation", compare_aggregates, 3},
-                           {"gauss_seidel_setup", compare_gauss_seidel<true>, 3},
-                           {"gauss_seidel_sweep", compare_gauss_seidel<false>, 20},
-                           {"spmv_traffic", measure_product, 10},
-                           {"sweep_traffic", measure_sweep, 10}};
+constexpr Case kCases[] = {
+    {"spmv", compare_products, 20},
+    {"galerkin_first", compare_galerkin<false>, 3},
+    {"galerkin_update", compare_galerkin<true>, 3},
+    {"colouring", compare_colourings, 3},
+    {"aggregation", compare_aggregates, 3},
+    {"gauss_seidel_setup", compare_gauss_seidel<true>, 3},
+    {"gauss_seidel_sweep", compare_gauss_seidel<false>, 20},
+    {"update", compare_update_with_setup<UpdateDepth::all_levels>, 5},
+    {"update_finest", compare_update_with_setup<UpdateDepth::finest_level>, 5},
+    {"spmv_traffic", measure_product, 10},
+    {"sweep_traffic", measure_sweep, 10}};
 
 }  // namespace
 
