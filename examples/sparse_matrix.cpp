@@ -11,23 +11,24 @@ using Crs = KokkosSparse::CrsMatrix<double, int, Device, void, std::size_t>;
 
 constexpr int kSide = 300;
 constexpr int kNodes = kSide * kSide;
+constexpr int kEntries = 5 * kNodes;
 
 // A torus, on which each node has four neighbours.
 Crs torus() {
   const Crs::row_map_type::non_const_type offsets("offsets", kNodes + 1);
-  const Crs::index_type columns("columns", 5 * kNodes);
+  const Crs::index_type columns("columns", kEntries);
   Kokkos::parallel_for(
       kNodes, KOKKOS_LAMBDA(int node) {
         const int x = node % kSide;
-        offsets(node + 1) = 5 * (node + 1);
+        offsets(node + 1) = std::size_t{5} * (node + 1);
         columns(5 * node) = node;
         columns(5 * node + 1) = node - x + (x + 1) % kSide;
         columns(5 * node + 2) = node - x + (x + kSide - 1) % kSide;
         columns(5 * node + 3) = (node + kSide) % kNodes;
         columns(5 * node + 4) = (node + kNodes - kSide) % kNodes;
       });
-  const Crs::values_type values("values", 5 * kNodes);
-  return {"heat", kNodes, kNodes, 5 * kNodes, values, offsets, columns};
+  const Crs::values_type values("values", kEntries);
+  return {"heat", kNodes, kNodes, kEntries, values, offsets, columns};
 }
 
 // One implicit Euler step, in which the first half of the nodes conduct `contrast` times better.

@@ -253,7 +253,7 @@ TEST(SparseObjective, KeepsBounds) {
     expect_minimum_within(energy, dome, roof, 25);
   }
   const MeshEnergy energy = beam(24);
-  expect_minimum_within(energy, Values(energy.size(), -INFINITY), Values(energy.size(), 0.15), 40);
+  expect_minimum_within(energy, Values(energy.size(), -HUGE_VAL), Values(energy.size(), 0.15), 40);
 }
 
 TEST(SparseObjective, ChoosesLevelsAgainOnceTheyAreSlow) {

@@ -11,7 +11,7 @@ namespace terrace {
 class AlgebraicCoarsener {
  public:
   /// The near-null space has a component for each vector.
-  AlgebraicCoarsener(const CleanMatrix& a, const AlgebraicOptions& options,
+  AlgebraicCoarsener(const CleanMatrix& clean, const AlgebraicOptions& options,
                      const std::optional<Vector<double>>& near_null_space);
 
   /// None if this level is better left to its smoother. The finest matrix must be sorted.

@@ -25,8 +25,10 @@ auto download(const Context& context, const View& view) {
   using T = typename View::non_const_value_type;
   std::vector<T> table(view.extent(0));
   context.flush();
-  Kokkos::deep_copy(context.space(),
-                    Kokkos::View<T*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(table.data(), table.size()), view);
+  Kokkos::deep_copy(
+      context.space(),
+      Kokkos::View<T*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(table.data(), table.size()),
+      view);
   context.fence();
   return table;
 }

@@ -157,11 +157,11 @@ double norm(const Vector<T>& x) {
   return norm_from_square(x, dot(x, x));
 }
 
-#define TERRACE_INSTANTIATE_MIXED(In, T)                                              \
-  template void scale(double, const Vector<In>&, Vector<T>&);                         \
-  template void add(double, const Vector<In>&, double, const Vector<T>&, Vector<T>&); \
+#define TERRACE_INSTANTIATE_MIXED(In, T)                                                       \
+  template void scale(double, const Vector<In>&, Vector<T>&);                                  \
+  template void add(double, const Vector<In>&, double, const Vector<T>&, Vector<T>&);          \
   template double scale_and_dot(double, const Vector<In>&, Vector<T>&, const Vector<double>&); \
-  template double dot(const Vector<In>&, const Vector<T>&);                           \
+  template double dot(const Vector<In>&, const Vector<T>&);                                    \
   template std::array<double, 2> dots(const Vector<In>&, const Vector<T>&, const Vector<T>&);
 #define TERRACE_INSTANTIATE(T)                                                               \
   TERRACE_INSTANTIATE_MIXED(T, T)                                                            \

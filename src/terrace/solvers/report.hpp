@@ -41,7 +41,7 @@ struct LevelReport {
   double seconds = 0;           ///< Host time on this level, without the coarser ones.
   long float_evaluations = 0;   ///< Of the objective, by precision, without those that stand in
   long double_evaluations = 0;  ///< for Hessian products.
-  Index entries = 0;  ///< of a sparse matrix
+  Index entries = 0;            ///< of a sparse matrix
 };
 
 struct Report {

@@ -99,7 +99,8 @@ auto view_of(std::vector<T>& host) {
 }
 
 // A link to the boundary adds only to the diagonal.
-void add_link(Matrix& a, const Layout& layout, Index from, const Displacement& offset, double weight) {
+void add_link(Matrix& a, const Layout& layout, Index from, const Displacement& offset,
+              double weight) {
   a.add(from, from, weight);
   Indices q = indices_of(layout, from);
   for (int axis = 0; axis < 3; ++axis) {

@@ -40,7 +40,8 @@ void truncate(const Vector<double>& entry, const double* row_is_free, const doub
 }
 
 // The matrix entries (p, p + offset) of a block, as a field of p, if its shape has them.
-std::optional<AxisTerm> entry_at(const BlockStencil& entries, int a, int b, const Displacement& offset) {
+std::optional<AxisTerm> entry_at(const BlockStencil& entries, int a, int b,
+                                 const Displacement& offset) {
   if (offset == Displacement{}) return AxisTerm{nullptr, entries.block(a, b).shifts->data()};
   const Grid& grid = entries.grid();
   const auto& offsets = forward_offsets(grid.dimension(), entries.shape());
@@ -74,7 +75,8 @@ GalerkinProduct::GalerkinProduct(const GridPair& grids, int components)
 
 void GalerkinProduct::Factor::coarsen(const Entries& from, Entries& to) const {
   const int axis = grids.axis();
-  const auto coarsen_entry = [&](int a, int b, Displacement offset, double sign, Vector<double>& out) {
+  const auto coarsen_entry = [&](int a, int b, Displacement offset, double sign,
+                                 Vector<double>& out) {
     const int coarse_step = offset[axis];
     std::vector<AxisTerm> terms;
     for (int step = -1; step <= 1; ++step) {

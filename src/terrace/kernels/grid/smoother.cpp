@@ -60,9 +60,9 @@ void Smoother<T>::smooth_simultaneously(const Vector<T>& b, Vector<T>& x, int sw
     SimultaneousStep step{0, weight_, 0};
     if (kind_ == SmootherKind::richardson) step = {weight_ / bounds_.norm, 0, 0};
     if (kind_ == SmootherKind::chebyshev) {
- const auto [length, momentum] = chebyshev.next();
- step = {0, length, momentum};
-}
+      const auto [length, momentum] = chebyshev.next();
+      step = {0, length, momentum};
+    }
     simultaneous_sweep(a_, b, *current, step, *next);
     std::swap(current, next);
   }

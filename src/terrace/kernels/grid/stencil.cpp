@@ -46,20 +46,20 @@ void add_links(const Vector<T>& a, double factor, const Vector<T>& b, Vector<T>&
 const std::vector<Displacement>& forward_offsets(int dimension, StencilShape shape) {
   static const auto lists = [] {
     const std::vector<Displacement> boxes[] = {{{0, 0, 1}},
-                                         {{0, 0, 1}, {1, 0, 0}, {1, 0, -1}, {1, 0, 1}},
-                                         {{0, 0, 1},
-                                          {1, 0, 0},
-                                          {0, 1, 0},
-                                          {1, 0, -1},
-                                          {1, 0, 1},
-                                          {0, 1, -1},
-                                          {0, 1, 1},
-                                          {1, -1, 0},
-                                          {1, 1, 0},
-                                          {1, -1, -1},
-                                          {1, -1, 1},
-                                          {1, 1, -1},
-                                          {1, 1, 1}}};
+                                               {{0, 0, 1}, {1, 0, 0}, {1, 0, -1}, {1, 0, 1}},
+                                               {{0, 0, 1},
+                                                {1, 0, 0},
+                                                {0, 1, 0},
+                                                {1, 0, -1},
+                                                {1, 0, 1},
+                                                {0, 1, -1},
+                                                {0, 1, 1},
+                                                {1, -1, 0},
+                                                {1, 1, 0},
+                                                {1, -1, -1},
+                                                {1, -1, 1},
+                                                {1, 1, -1},
+                                                {1, 1, 1}}};
     const int counts[3][3] = {{1, 1, 1}, {2, 3, 4}, {3, 9, 13}};
     std::array<std::array<std::vector<Displacement>, 3>, 3> prefixes;
     for (int d = 0; d < 3; ++d) {

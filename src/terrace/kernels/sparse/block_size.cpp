@@ -11,7 +11,7 @@ constexpr int kLargestSize = 6;
 
 // Whether the first and last rows of a node share most of the nodes that they reach.
 KOKKOS_INLINE_FUNCTION bool rows_agree(const MatrixRows& a, int node, int size) {
-  Offset m = a.offsets[node * size];
+  Offset m = a.offsets[Index{node} * size];
   Offset n = a.offsets[node * size + size - 1];
   const Offset m_end = a.offsets[node * size + 1];
   const Offset n_end = a.offsets[node * size + size];

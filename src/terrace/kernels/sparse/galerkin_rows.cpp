@@ -262,11 +262,11 @@ std::optional<SparseMatrix> first_product(const SparseMatrix& a, const Prolongat
   Offset entries = 0;
   for (int row = 0; row < p.columns(); ++row) entries += std::exchange(lengths[row], entries);
   lengths[p.columns()] = entries;
-  const auto indices = allocate<int>(context, entries, kPurpose);
-  const auto values = allocate<double>(context, entries, kPurpose);
+  const auto indices = allocate<int>(context, static_cast<Index>(entries), kPurpose);
+  const auto values = allocate<double>(context, static_cast<Index>(entries), kPurpose);
   run_tasks("terrace::sparse::join_rows", tasks, [&](int part) {
     const RowBuffer buffer = std::move(buffers[part]);
-    const Offset start = offsets.data()[parts.begin(part) * p.width()];
+    const Offset start = offsets.data()[Index{parts.begin(part)} * p.width()];
     std::copy(buffer.indices.begin(), buffer.indices.end(), indices.data() + start);
     std::copy(buffer.values.begin(), buffer.values.end(), values.data() + start);
   });

@@ -77,7 +77,7 @@ struct Decisions {
 template <class Rule>
 List<int> decide_greedily(const Context& context, const char* label, const Parts& parts,
                           Index links, const Rule& rule) {
-  const List<int> values(context, parts.items);
+  List<int> values(context, parts.items);
   const List<int> earlier(context, parts.count() > 1 ? parts.items : 0);
   const PendingRows rows(context, parts);
   int* current = values.data();

@@ -46,7 +46,7 @@ KOKKOS_FORCEINLINE_FUNCTION double normalizer(double diagonal, const WeightSums&
 // Each fine point's links to coarse points, as shares of their sum.
 ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const int* coarse,
                         double* totals) {
-  const ShortRows shares(a.context(), a.rows());
+  ShortRows shares(a.context(), a.rows());
   const ShortRows::Data out = shares.data();
   for_each_item(
       a.context(), "terrace::sparse::direct_shares", rows_of(a), KOKKOS_LAMBDA(int i) {
@@ -70,7 +70,7 @@ ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const i
 ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength,
                              const ShortRows& known, const int* fixed, bool fixes_roots,
                              const double* totals) {
-  const ShortRows result(a.context(), a.rows());
+  ShortRows result(a.context(), a.rows());
   const ShortRows::Data in = known.data();
   const ShortRows::Data out = result.data();
   constexpr double kLeastShare = 0.1;
@@ -107,7 +107,7 @@ ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength,
 
 ShortRows indicators(const Context& context, const Aggregates& aggregates) {
   const auto rows = static_cast<int>(aggregates.of_row.extent(0));
-  const ShortRows result(context, rows);
+  ShortRows result(context, rows);
   const ShortRows::Data out = result.data();
   const int* aggregate_of = aggregates.of_row.data();
   for_each_item(
@@ -121,7 +121,7 @@ ShortRows indicators(const Context& context, const Aggregates& aggregates) {
 
 ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,
                               const Aggregates& aggregates) {
-  const ShortRows result(a.context(), a.rows());
+  ShortRows result(a.context(), a.rows());
   const ShortRows::Data out = result.data();
   const int* aggregate_of = aggregates.of_row.data();
   // More than the usual 4/3, because the bound below is not sharp.

@@ -54,7 +54,7 @@ struct FactorModes {
   KOKKOS_INLINE_FUNCTION void rotate_in(double* row, int first, double* r) const {
     for (int c = first; c < width; ++c) {
       if (row[c] == 0) continue;
-      double* target = r + c * width;
+      double* target = r + Index{c} * width;
       const double square = target[c] * target[c] + row[c] * row[c];
       if (square == 0) continue;
       const double over_length = 1 / math::sqrt(square);

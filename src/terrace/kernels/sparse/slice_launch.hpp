@@ -92,7 +92,7 @@ struct SliceRun {
   }
 
   void visit(int slice) const {
-    const std::ptrdiff_t ahead = 2048 * step;
+    const std::ptrdiff_t ahead = std::ptrdiff_t{2048} * step;
     Quad<T> sums[kLanesPerSlice / 4];
     visit_halves<half>(a.slices + slice, [&](Offset begin, Offset end) {
       for (Offset at = begin; at < end; at += kLanesPerSlice) {

@@ -36,7 +36,7 @@ struct FillSlice {
     for (int lane = 0; lane < Rows; ++lane) {
       const Index place = Index{number} * Rows + lane;
       if (Rows > 1 && number + 4 < slice_count)
-        fetch_row(rows[place + 2 * Rows], rows[place + 4 * Rows]);
+        fetch_row(rows[place + Index{2} * Rows], rows[place + Index{4} * Rows]);
       ends[lane] = fill_row(place, {slices[number].lower + lane, slices[number].upper + lane});
       longest.lower = select<Offset>(ends[lane].lower >= end.lower, lane, longest.lower);
       longest.upper = select<Offset>(ends[lane].upper >= end.upper, lane, longest.upper);
@@ -54,7 +54,7 @@ struct FillSlice {
     const Offset start = a.offsets[select(soon >= 0, soon, 0)];
     prefetch(a.indices + start);
     prefetch(a.indices + start, 48);
-    for (int line = 0; line < 3; ++line) prefetch(a.values + start, 64 * line);
+    for (int line = 0; line < 3; ++line) prefetch(a.values + start, Index{64} * line);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Slice fill_row(Index place, Slice at) const {

@@ -106,7 +106,10 @@ struct RowOrder {
 RowOrder order_rows(const SparseMatrix& a, const int* groups, int group_count, bool by_length) {
   const Context& context = a.context();
   const int steps =
-      by_length ? std::clamp(static_cast<int>(std::sqrt(a.rows() / group_count)), 1, 32) : 1;
+      by_length
+          ? std::clamp(static_cast<int>(std::sqrt(static_cast<double>(a.rows()) / group_count)), 1,
+                       32)
+          : 1;
   const auto mean_length = static_cast<float>(a.entries() / std::max(1, a.rows()) + 1);
   const float steps_per_entry = std::min(1.0F, static_cast<float>(steps) / (1.2F * mean_length));
   const List<int> all_keys(context, a.rows());

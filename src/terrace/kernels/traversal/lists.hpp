@@ -65,7 +65,8 @@ void for_each_item(const Context& context, const char* label, const Items& items
   context.flush();
   if (kRunsOnHost && items.are_few()) return ItemLoop<Kernel>{kernel, items.count, items.count}(0);
   const int run = items.run_length(context);
-  Kokkos::parallel_for(label, items.policy(context, run), ItemLoop<Kernel>{kernel, items.count, run});
+  Kokkos::parallel_for(label, items.policy(context, run),
+                       ItemLoop<Kernel>{kernel, items.count, run});
 }
 
 template <int N, Reduction reduction, class Kernel>

@@ -18,7 +18,8 @@ struct CycleShape {
 
 /// Alone, cycles smooth only on the way up: the next cycle's way down then starts from a smooth
 /// error, and each level takes one pass over memory. Under CG they are symmetric.
-CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::Traits& traits, bool under_cg);
+CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::Traits& traits,
+                       bool under_cg);
 
 /// Names and sizes, with no counts yet.
 std::vector<LevelReport> level_reports(const LinearHierarchy& hierarchy);

@@ -103,7 +103,7 @@ class Multigrid::Implementation {
         options_(options),
         traits_(hierarchy_->traits()),
         shape_(cycle_shape(options, traits_, uses_cg(options, traits_))),
- levels_(level_reports(*hierarchy_)) {
+        levels_(level_reports(*hierarchy_)) {
     if (options.precision == CyclePrecision::mixed && traits_.fits_float) {
       set_up(in_float_, hierarchy_->float_levels(options.smoother, options.weight.value_or(0)));
     } else {
