@@ -110,7 +110,7 @@ RowOrder order_rows(const SparseMatrix& a, const int* groups, int group_count, b
           ? std::clamp(static_cast<int>(std::sqrt(static_cast<double>(a.rows()) / group_count)), 1,
                        32)
           : 1;
-  const auto mean_length = static_cast<float>(a.entries() / std::max(1, a.rows()) + 1);
+  const auto mean_length = static_cast<float>(a.entries()) / static_cast<float>(a.rows() + 1) + 1;
   const float steps_per_entry = std::min(1.0F, static_cast<float>(steps) / (1.2F * mean_length));
   const List<int> all_keys(context, a.rows());
   const List<HalfLengths> all_lengths(context, a.rows());
