@@ -298,6 +298,13 @@ TEST_P(Solver, AFewTightlyTiedNodesCostFewIterations) {
   EXPECT_LE(iterations(tied), iterations(regular) + 6);
 }
 
+TEST_P(Solver, RefusesToOverwriteTheRightSide) {
+  SparseSolver solver(matrix({{{0, 2.0}}, {{1, 4.0}}}));
+  Vector<double> b = vector({6, 8});
+  EXPECT_THROW(solver.solve(b, b), Error);
+  EXPECT_EQ(column(b), (Column{6, 8}));
+}
+
 TEST_P(Solver, ADiagonalOfBothSignsGetsLevels) {
   const SparseRows laplacian = Lattice{60}.rows();
   EXPECT_LE(iterations(two_fields(laplacian, -1 * laplacian, 0.01, 0)), 25);

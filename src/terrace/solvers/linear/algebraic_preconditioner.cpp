@@ -98,8 +98,15 @@ bool AlgebraicPreconditioner::try_alternatives() {
     SparseOptions options = options_;
     options.levels.coarsening = coarsening;
     if (coarsening == AlgebraicCoarsening::classical) options.levels.block_size = 1;
-    auto candidate = std::make_unique<AlgebraicCycle>(a_, options, MatrixHints{}, divisor);
-    const double digits = digits_gained(a_, *candidate);
+    std::unique_ptr<AlgebraicCycle> candidate;
+    double digits = 0;
+    try {
+      candidate = std::make_unique<AlgebraicCycle>(a_, options, MatrixHints{}, divisor);
+      digits = digits_gained(a_, *candidate);
+    } catch (const Error&) {
+      // A candidate that does not fit in memory must not end a solve that may yet converge.
+      continue;
+    }
     if (digits <= to_beat) continue;
     cycle_ = std::move(candidate);
     to_beat = digits;
