@@ -6,6 +6,7 @@ option(TERRACE_BUILD_COMMAND "Build the terrace command" ${PROJECT_IS_TOP_LEVEL}
 option(TERRACE_BUILD_TESTS "Build the tests" OFF)
 option(TERRACE_BUILD_EXAMPLES "Build the examples" OFF)
 option(TERRACE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(TERRACE_ENABLE_MPI "Run on many ranks" OFF)
 option(TERRACE_ENABLE_HYPRE "Build Terrace::hypre, which needs hypre and MPI" OFF)
 option(TERRACE_NATIVE "Optimize for this machine's processor" OFF)
 option(TERRACE_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)

@@ -1,10 +1,19 @@
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   terrace/kernels/*.cpp terrace/hierarchy/*.cpp terrace/solvers/*.cpp terrace/problems/*.cpp)
+if(NOT TERRACE_ENABLE_MPI)
+  list(FILTER core_sources EXCLUDE REGEX "/mpi[a-z_]*\\.cpp$")
+endif()
 add_library(terrace ${core_sources})
 add_library(Terrace::terrace ALIAS terrace)
 target_include_directories(terrace PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(terrace PUBLIC cxx_std_17)
 target_link_libraries(terrace PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)
+
+if(TERRACE_ENABLE_MPI)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  target_link_libraries(terrace PUBLIC MPI::MPI_CXX)
+  target_compile_definitions(terrace PUBLIC TERRACE_HAS_MPI)
+endif()
 
 # Sparse rows are short and uneven, and GCC's vector loops over them cost twice the plain ones.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA)

@@ -40,6 +40,15 @@ target_link_libraries(terrace_io_tests PRIVATE Terrace::io ZLIB::ZLIB)
 add_library(terrace_fuzz_targets OBJECT fuzz/matrix_market.cpp fuzz/npy.cpp fuzz/small_memory.cpp)
 target_link_libraries(terrace_fuzz_targets PRIVATE Terrace::io)
 
+# Lets Open MPI start more ranks than there are cores, as root too.
+set(rank_test_environment OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+if(TERRACE_ENABLE_MPI)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  add_subdirectory(ranks)
+endif()
+
 if(TERRACE_ENABLE_HYPRE)
   add_subdirectory(hypre)
 endif()

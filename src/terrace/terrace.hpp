@@ -28,3 +28,7 @@
 #include <terrace/solvers/linear/subspace_correction.hpp>
 #include <terrace/solvers/nonlinear/minimize.hpp>
 #include <terrace/solvers/nonlinear/subspace_correction.hpp>
+
+#ifdef TERRACE_HAS_MPI
+#include <terrace/kernels/ranks/mpi.hpp>
+#endif

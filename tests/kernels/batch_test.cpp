@@ -219,8 +219,7 @@ TEST(Batch, EveryReductionPassesThroughTheContextOnce) {
       return context.reductions() - before;
     };
     for (const bool batched : {false, true}) {
-      std::optional<Batch> batch;
-      if (batched) batch.emplace(context);
+      const Batch batch(context, batched);
       EXPECT_EQ(reductions_in([&] { fill(x, 1); }), 0);
       EXPECT_EQ(reductions_in([&] { colour_sweep(a, x, y, 1, SweepOrder::forward); }), 0);
       EXPECT_EQ(reductions_in([&] { dot(x, y); }), 1);

@@ -312,7 +312,7 @@ TEST(Krylov, AnotherMethodContinuesWhereCgMeetsNegativeCurvature) {
     Vector<double> x = zeros_like(b);
     NoPreconditioner none;
     const Stopping stopping;
-    Progress progress(stopping, "residual", {{"system", 36}});
+    Progress progress(Context(), stopping, "residual", {{"system", 36}});
     EXPECT_EQ(KrylovSolver(KrylovMethod::cg, context, a.layout()).iterate(a, none, b, x, progress),
               Failure::indefinite_matrix);
     EXPECT_THAT(progress.reason(), HasSubstr("indefinite"));

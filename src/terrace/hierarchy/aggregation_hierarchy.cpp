@@ -161,7 +161,7 @@ class AggregationHierarchy final : public StencilHierarchy {
 std::shared_ptr<const LinearHierarchy> aggregation_hierarchy(const Stencil<double>& stencil) {
   constexpr double kMaxContrast = 1e50;
   if (static_cast<int>(stencil.links.size()) != stencil.grid.dimension() || !stencil.shifts ||
-      !stencil.grid.is_fixed_all_round()) {
+      !stencil.context().ranks().is_alone() || !stencil.grid.is_fixed_all_round()) {
     return nullptr;
   }
   const LinkSurvey found = survey(stencil);

@@ -21,9 +21,13 @@ CallbackTransfer::CallbackTransfer(const Context& context, TransferCallbacks cal
   const TransferCallbacks& given = *callbacks_;
   require(given.prolong && given.restrict_gradient, name_,
           " needs both prolong and restrict_gradient");
-  require(given.coarse_size >= 1 && given.coarse_size <= given.fine_size, name_,
-          ": coarse_size must be from 1 to fine_size, which is ", given.fine_size, ", not ",
-          given.coarse_size);
+  const auto total = [&](Index own) {
+    return static_cast<Index>(context.ranks().sum(static_cast<double>(own)));
+  };
+  const Index fine_size = total(given.fine_size);
+  const Index coarse_size = total(given.coarse_size);
+  require(coarse_size >= 1 && coarse_size <= fine_size, name_,
+          ": coarse_size must be from 1 to fine_size, which is ", fine_size, ", not ", coarse_size);
   require(!given.norm || (*given.norm > 0 && std::isfinite(*given.norm)), name_,
           ": the norm must be a positive number");
   Vector<double> fine(context, Layout::flat(given.fine_size));

@@ -10,7 +10,9 @@ namespace terrace {
 /// The part of a hierarchy that concerns only its finest level, where that is a stencil.
 class StencilHierarchy : public LinearHierarchy {
  public:
-  explicit StencilHierarchy(Stencil<double> finest) : finest_(std::move(finest)) {}
+  explicit StencilHierarchy(Stencil<double> finest) : finest_(std::move(finest)) {
+    share_links(finest_);
+  }
 
   const Context& context() const final { return finest_.context(); }
 

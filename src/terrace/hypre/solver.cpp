@@ -141,7 +141,7 @@ class HypreSolver::Implementation {
         return stopping.monitor(iterate);
       };
     }
-    Progress progress(rules, "residual", levels(), kKrylovIterations);
+    Progress progress(x.context(), rules, "residual", levels(), kKrylovIterations);
     const double reference = norm(b);
     progress.set_reference(reference);
     if (reference == 0) fill(x, 0);

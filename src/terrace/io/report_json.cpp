@@ -13,11 +13,9 @@ Json measures(const Iterate& iterate) {
 }  // namespace
 
 Json report_json(const Report& report) {
-  Json json = {{"status", to_string(report.status)},
-               {"reason", report.reason},
-               {"iterations", report.iterations()},
-               {"setup_seconds", report.setup_seconds},
-               {"solve_seconds", report.solve_seconds}};
+  Json json = {{"status", to_string(report.status)},    {"reason", report.reason},
+               {"iterations", report.iterations()},     {"setup_seconds", report.setup_seconds},
+               {"solve_seconds", report.solve_seconds}, {"ranks", report.ranks}};
   json.update(measures(report.history.back()));
   for (const Iterate& iterate : report.history) {
     Json entry = {{"iteration", iterate.iteration}, {"seconds", iterate.seconds}};
@@ -29,7 +27,15 @@ Json report_json(const Report& report) {
     Json entry = {{"name", level.name},
                   {"unknowns", level.unknowns},
                   {"visits", level.visits},
-                  {"seconds", level.seconds}};
+                  {"seconds", level.seconds},
+                  {"ranks", level.ranks},
+                  {"compute_seconds", level.compute_seconds},
+                  {"halo_seconds", level.traffic.halo_seconds},
+                  {"reduction_seconds", level.traffic.reduction_seconds},
+                  {"exchanges", level.traffic.exchanges},
+                  {"messages", level.traffic.messages},
+                  {"bytes", level.traffic.bytes},
+                  {"reductions", level.traffic.reductions}};
     if (level.entries > 0) entry["entries"] = level.entries;
     if (report.history.back().objective) {
       entry.update({{"recursive_steps", level.recursive_steps},

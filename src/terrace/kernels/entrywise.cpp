@@ -11,17 +11,28 @@ using detail::reduce;
 using detail::Sums;
 using detail::Tail;
 
-// A hash of the index rather than a generator, whose stream would depend on the threads.
+// A hash of the index rather than a generator, whose stream would depend on the threads. On a grid
+// it is the index in the whole, so that the ranks do not matter either.
 void fill_signs(Vector<double>& x, unsigned seed) {
   constexpr std::uint64_t kGolden = 0x9e3779b97f4a7c15;
-  double* out = x.data();
-  const std::uint64_t start = std::uint64_t{seed} << 40;
-  for_each_point<Tail::masked>(
-      x.context(), "terrace::vector::fill_signs", x.layout(), KOKKOS_LAMBDA(Point p) {
-        std::uint64_t bits = start + p.index + 1;
-        for (int round = 0; round < 3; ++round) bits = (bits ^ (bits >> 29)) * kGolden;
-        out[p.index] = (bits >> 63) == 0 ? 1.0 : -1.0;
-      });
+  const Layout& layout = x.layout();
+  const std::uint64_t row = layout.whole[2];
+  const std::uint64_t plane = row * layout.whole[1];
+  const std::uint64_t own = row > 0
+                                ? layout.start[0] * plane + layout.start[1] * row + layout.start[2]
+                                : x.context().ranks().rank() * kGolden;
+  for (int n = 0; n < layout.components; ++n) {
+    Vector<double> part = x.component(n);
+    double* out = part.data();
+    const std::uint64_t start = (std::uint64_t{seed} << 40) + own +
+                                n * (row > 0 ? plane * layout.whole[0] : layout.storage);
+    for_each_point<Tail::masked>(
+        x.context(), "terrace::vector::fill_signs", part.layout(), KOKKOS_LAMBDA(Point p) {
+          std::uint64_t bits = start + p.i * plane + p.j * row + p.k + 1;
+          for (int round = 0; round < 3; ++round) bits = (bits ^ (bits >> 29)) * kGolden;
+          out[p.index] = (bits >> 63) == 0 ? 1.0 : -1.0;
+        });
+  }
 }
 
 void multiply(const Vector<double>& x, const Vector<double>& y, Vector<double>& z) {

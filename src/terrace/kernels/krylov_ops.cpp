@@ -79,7 +79,7 @@ void dot_with_each(const std::vector<Vector<double>>& basis, int count, const Ve
   for (int first = 0; first < count; first += kGroup) {
     const Group group = group_at(basis, first, count, w);
     const auto sums = reduce<kGroup, Tail::masked>(
-        w.context(), "terrace::krylov::dot_with_each", w.layout(), KOKKOS_LAMBDA(Point p) {
+        w.context().local(), "terrace::krylov::dot_with_each", w.layout(), KOKKOS_LAMBDA(Point p) {
           const double entry = common[p.index];
           return Sums<kGroup>{{entry * group.vectors[0][p.index], entry * group.vectors[1][p.index],
                                entry * group.vectors[2][p.index],
@@ -87,6 +87,7 @@ void dot_with_each(const std::vector<Vector<double>>& basis, int count, const Ve
         });
     std::copy_n(sums.values, group.size, products + first);
   }
+  w.context().ranks().reduce(Reduction::sum, products, count);
 }
 
 double add_combination(double factor, const std::vector<Vector<double>>& basis, int count,
@@ -98,7 +99,8 @@ double add_combination(double factor, const std::vector<Vector<double>>& basis, 
     Sums<kGroup> c{};
     for (int n = 0; n < group.size; ++n) c.values[n] = factor * weights[first + n];
     square = reduce<1, Tail::masked>(
-        w.context(), "terrace::krylov::add_combination", w.layout(), KOKKOS_LAMBDA(Point p) {
+        w.context().local(), "terrace::krylov::add_combination", w.layout(),
+        KOKKOS_LAMBDA(Point p) {
           const double entry =
               out[p.index] + (c[0] * group.vectors[0][p.index] + c[1] * group.vectors[1][p.index] +
                               c[2] * group.vectors[2][p.index] + c[3] * group.vectors[3][p.index]);
@@ -106,7 +108,7 @@ double add_combination(double factor, const std::vector<Vector<double>>& basis, 
           return Sums<1>{{entry * entry}};
         })[0];
   }
-  return square;
+  return w.context().ranks().sum(square);
 }
 
 }  // namespace terrace

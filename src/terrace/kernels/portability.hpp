@@ -37,6 +37,17 @@ namespace terrace {
 using ExecutionSpace = Kokkos::DefaultExecutionSpace;
 using MemorySpace = ExecutionSpace::memory_space;
 
+/// Host memory for messages. A GPU copies fastest to and from pinned pages.
+#if defined(KOKKOS_ENABLE_CUDA)
+using StagingSpace = Kokkos::CudaHostPinnedSpace;
+#elif defined(KOKKOS_ENABLE_HIP) && KOKKOS_VERSION < 40000
+using StagingSpace = Kokkos::Experimental::HIPHostPinnedSpace;
+#elif defined(KOKKOS_ENABLE_HIP)
+using StagingSpace = Kokkos::HIPHostPinnedSpace;
+#else
+using StagingSpace = Kokkos::HostSpace;
+#endif
+
 inline constexpr bool kRunsOnHost =
     std::is_same_v<ExecutionSpace, Kokkos::DefaultHostExecutionSpace>;
 

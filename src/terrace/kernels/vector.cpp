@@ -47,6 +47,12 @@ Vector<T> Vector<T>::component(int number) const {
   return part;
 }
 
+Index global_size(const Context& context, const Layout& layout) {
+  const Index points = Index{layout.whole[0]} * layout.whole[1] * layout.whole[2];
+  if (points > 0) return points * layout.components;
+  return static_cast<Index>(context.ranks().sum(static_cast<double>(layout.size())));
+}
+
 template class Vector<float>;
 template class Vector<double>;
 

@@ -16,11 +16,13 @@ class Vector {
   /// Allocates zeros.
   Vector(Context context, const Layout& layout);
 
-  /// Wraps an application's View as a flat vector, without copying it.
+  /// Wraps an application's View as a flat vector, without copying it. On several ranks it is
+  /// this rank's part.
   Vector(Context context, View view);
 
   const Context& context() const { return context_; }
   const Layout& layout() const { return layout_; }
+  /// On this rank.
   Index size() const { return layout_.size(); }
 
   /// One component, sharing this vector's data.
@@ -54,6 +56,14 @@ Vector<T> zeros_like(const Model& model, int components) {
   return Vector<T>(model.context(), model.layout().with_components(components));
 }
 
+/// The entries on all ranks together. For a flat layout that takes a reduction.
+Index global_size(const Context& context, const Layout& layout);
+
+template <class Model>
+Index global_size(const Model& model) {
+  return global_size(model.context(), model.layout());
+}
+
 /// Throws unless all the operands have the Context and the Layout of the first.
 template <class First, class... Others>
 void require_alike(const char* operation, const First& first, const Others&... others) {
@@ -68,7 +78,7 @@ void require_alike(const char* operation, const First& first, const Others&... o
 /// Throws if an operation that reads neighbours is asked to overwrite its input.
 template <class A, class B>
 void require_distinct(const char* operation, const Vector<A>& a, const Vector<B>& b) {
-  require(static_cast<const void*>(a.data()) != b.data(), operation,
+  require(a.size() == 0 || static_cast<const void*>(a.data()) != b.data(), operation,
           ": input and output must be different vectors");
 }
 

@@ -123,7 +123,7 @@ void remove_mean(Vector<double>& x) {
   const auto sum = reduce<1, Tail::masked>(
       x.context(), "terrace::vector::sum", x.layout(),
       KOKKOS_LAMBDA(Point p) { return Sums<1>{{data[p.index]}}; });
-  const double mean = sum[0] / static_cast<double>(x.size());
+  const double mean = sum[0] / static_cast<double>(global_size(x));
   for_each_point<Tail::masked>(
       x.context(), "terrace::vector::remove_mean", x.layout(),
       KOKKOS_LAMBDA(Point p) { data[p.index] -= mean; });

@@ -5,13 +5,14 @@
 namespace terrace {
 namespace {
 
-void check(const std::vector<ObjectiveCallbacks>& levels,
+void check(const Communicator& ranks, const std::vector<ObjectiveCallbacks>& levels,
            const std::vector<TransferCallbacks>& transfers) {
   require(levels.size() == 1 || levels.size() == transfers.size() + 1,
           "a CallbackObjective needs one level, or one more than it has transfers, not ",
           levels.size(), " levels and ", transfers.size(), " transfers");
   for (std::size_t n = 0; n < levels.size(); ++n) {
-    require(levels[n].size >= 1, "level ", n, " needs a positive size, not ", levels[n].size);
+    require(levels[n].size >= 0 && ranks.any(levels[n].size >= 1), "level ", n,
+            " needs a positive size, not ", levels[n].size);
     require(bool(levels[n].value_and_gradient), "level ", n, " needs value_and_gradient");
     require(bool(levels[n].hessian_product) == bool(levels[0].hessian_product),
             "hessian_product must be given on all levels or on none, but levels 0 and ", n,
@@ -32,12 +33,14 @@ void check(const std::vector<ObjectiveCallbacks>& levels,
 
 CallbackObjective::CallbackObjective(const Context& context, std::vector<ObjectiveCallbacks> levels,
                                      const std::vector<TransferCallbacks>& transfers) {
-  check(levels, transfers);
+  context.ranks().together([&] { check(context.ranks(), levels, transfers); });
   Shared shared{context, std::move(levels)};
   shared.sizes.push_back(shared.levels[0].size);
   for (const TransferCallbacks& transfer : transfers) {
-    shared.transfers.emplace_back(context, transfer,
-                                  join_text("transfer ", shared.transfers.size()));
+    context.ranks().together([&] {
+      shared.transfers.emplace_back(context, transfer,
+                                    join_text("transfer ", shared.transfers.size()));
+    });
     if (shared.levels.size() > 1) shared.transfers.back().require_state_restriction();
     shared.sizes.push_back(transfer.coarse_size);
   }
@@ -48,7 +51,8 @@ CallbackObjective::CallbackObjective(const Context& context, std::vector<Objecti
 double CallbackObjective::value_and_gradient(const Vector<double>& x, Vector<double>& gradient) {
   require_alike("evaluating a CallbackObjective", *this, x, gradient);
   fill(gradient, 0);
-  return shared_->levels.at(depth_).value_and_gradient(x.view(), gradient.view());
+  return context().ranks().sum(
+      shared_->levels.at(depth_).value_and_gradient(x.view(), gradient.view()));
 }
 
 const Hessian& CallbackObjective::hessian(const Vector<double>& x) {

@@ -8,8 +8,8 @@ namespace terrace {
 
 /// An application's objective on one of its meshes.
 struct ObjectiveCallbacks {
-  Index size = 0;
-  /// Returns NaN or infinity outside the objective's domain.
+  Index size = 0;  ///< on this rank
+  /// Returns this rank's share of the value, or NaN or infinity outside the objective's domain.
   std::function<double(InputView x, OutputView gradient)> value_and_gradient{};
   /// Optional. x is always the point evaluated last on this mesh.
   std::function<void(InputView x, InputView v, OutputView product)> hessian_product{};

@@ -81,10 +81,12 @@ std::vector<double> draw_sample(const Grid& grid, const std::vector<std::vector<
                                 int variables, StateRange range, std::mt19937_64& random) {
   const auto point = static_cast<Index>(random() % grid.size());
   std::vector<double> sample(3);
+  const GridPart part = grid.own_part();
   Index rest = point;
   for (int axis = grid.dimension() - 1; axis >= 0; --axis) {
-    const Index count = grid.points()[axis];
-    sample[axis] = grid.origin()[axis] + grid.spacings()[axis] * static_cast<double>(rest % count);
+    const Index count = part.points[axis];
+    sample[axis] = grid.origin()[axis] +
+                   grid.spacings()[axis] * static_cast<double>(part.first[axis] + rest % count);
     rest /= count;
   }
   for (const std::vector<double>& field : fields) sample.push_back(field[point]);
@@ -109,11 +111,9 @@ DerivativeMismatch describe(const DensitySampler& density, const std::vector<dou
   return {entry, message};
 }
 
-}  // namespace
-
-std::optional<DerivativeMismatch> check_derivatives(const Grid& grid, const DensitySampler& density,
-                                                    const std::vector<Vector<double>>& coefficients,
-                                                    StateRange range) {
+std::optional<DerivativeMismatch> check_own_points(const Grid& grid, const DensitySampler& density,
+                                                   const std::vector<Vector<double>>& coefficients,
+                                                   StateRange range) {
   require(range.lowest < range.highest && std::isfinite(range.highest - range.lowest),
           "the range of states must be finite, with lowest < highest");
   require(static_cast<int>(coefficients.size()) == density.coefficients, "the density declares ",
@@ -124,6 +124,7 @@ std::optional<DerivativeMismatch> check_derivatives(const Grid& grid, const Dens
     require_alike("a coefficient field", grid, field);
     fields.push_back(to_host(grid, field));
   }
+  if (grid.size() == 0) return std::nullopt;
   const int variables = density.components * (density.dimension + 1);
   std::mt19937_64 random(1);
   std::vector<std::pair<std::vector<double>, Neighbourhood>> states;
@@ -148,6 +149,25 @@ std::optional<DerivativeMismatch> check_derivatives(const Grid& grid, const Dens
     }
   }
   return std::nullopt;
+}
+
+std::string first_among(const Communicator& ranks, const std::string& own) {
+  return ranks
+      .gather_all(std::vector<char>(own.c_str(), own.c_str() + own.size() + (own.empty() ? 0 : 1)))
+      .data();
+}
+
+}  // namespace
+
+std::optional<DerivativeMismatch> check_derivatives(const Grid& grid, const DensitySampler& density,
+                                                    const std::vector<Vector<double>>& coefficients,
+                                                    StateRange range) {
+  const Communicator& ranks = grid.context().ranks();
+  const auto found =
+      ranks.together([&] { return check_own_points(grid, density, coefficients, range); });
+  if (!ranks.any(found.has_value())) return std::nullopt;
+  const DerivativeMismatch own = found.value_or(DerivativeMismatch{});
+  return DerivativeMismatch{first_among(ranks, own.entry), first_among(ranks, own.message)};
 }
 
 }  // namespace terrace::detail

@@ -79,7 +79,7 @@ void Energy::find_floating_components(const Vector<double>& u) {
   Vector<double> shifted = zeros_like(u);
   std::optional<detail::AssemblyResult> result;
   const auto rounding = [&](const detail::AssemblyResult& sums) {
-    return 1e-13 * sums.flux_norm * std::sqrt(u.size());
+    return 1e-13 * sums.flux_norm * std::sqrt(global_size(u));
   };
   // A branch in the density may depend on u only far from the start.
   for (const double shift : {1e6, -1e6, 0.0}) {
@@ -135,7 +135,7 @@ Evaluation Energy::evaluate_balanced(const Vector<double>& u, const Vector<doubl
     if ((*floating_)[a] == excess_[a].has_value() || in_float) continue;
     excess_[a].reset();
     if ((*floating_)[a]) {
-      excess_[a] = result.balances[a].net / static_cast<double>(assembly_.grid().size());
+      excess_[a] = result.balances[a].net / static_cast<double>(global_size(assembly_.grid()));
     }
     changed = true;
   }

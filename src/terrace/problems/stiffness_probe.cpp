@@ -28,9 +28,10 @@ std::vector<AxisStiffness> second_moments(const BlockStencil& hessian) {
 // Points on faces and beside the last cell lack some of their links.
 bool is_inner(const Grid& grid, Index point) {
   const std::vector<Index> points = grid.points();
-  for (auto count = points.rbegin(); count != points.rend(); point /= *count++) {
-    const Index index = point % *count;
-    if (*count >= 4 && (index == 0 || index >= *count - 2)) return false;
+  const GridPart part = grid.own_part();
+  for (int side = grid.dimension() - 1; side >= 0; point /= part.points[side--]) {
+    const Index index = part.first[side] + point % part.points[side];
+    if (points[side] >= 4 && (index == 0 || index >= points[side] - 2)) return false;
   }
   return true;
 }
@@ -63,6 +64,7 @@ AxisStiffness probe_stiffness(const Grid& grid, const CompiledDensity& density,
     if (!is_inner(small, n) || !std::isnormal(total)) continue;
     for (int axis = 0; axis < 3; ++axis) shares[axis] += std::abs(moments[n][axis]) / total;
   }
+  grid.context().ranks().reduce(Reduction::sum, shares.data(), 3);
   // A density that is degenerate at zero may be anything elsewhere, and a mild anisotropy costs
   // less than the larger levels that it would bring.
   double least = INFINITY;

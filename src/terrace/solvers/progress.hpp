@@ -1,25 +1,21 @@
 #pragma once
 
-#include <chrono>
+#include <terrace/kernels/context.hpp>
+#include <terrace/kernels/profiling.hpp>
 #include <terrace/solvers/stopping.hpp>
 
 namespace terrace {
 
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
+/// A level's name and its size on all ranks, with no counts yet.
+LevelReport describe_level(std::string name, const Context& context, const Layout& layout);
 
 /// Writes the Report of one solve, and applies the stopping rules that all drivers share.
 class Progress {
  public:
   /// `quantity` names the norm in messages. `levels` holds names and sizes, with no counts yet.
-  Progress(const Stopping& stopping, const char* quantity, std::vector<LevelReport> levels,
-           int usual_limit = 500);
+  /// Throws if the ranks would not stop alike.
+  Progress(const Context& context, const Stopping& stopping, const char* quantity,
+           std::vector<LevelReport> levels, int usual_limit = 500);
 
   int iteration_limit() const { return iteration_limit_; }
 
@@ -50,18 +46,23 @@ class Progress {
   /// Counts a visit to a level below the finest, and books the time that `visit` takes to it.
   template <class Visit>
   void visit_level(int coarse, const Visit& visit) {
+    const ProfileRegion region("terrace::level_", coarse);
+    const Traffic before = ranks_.traffic();
     const Stopwatch watch;
     visit();
-    const double seconds = watch.seconds();
-    ++level(coarse).visits;
-    level(coarse).seconds += seconds;
-    level(coarse - 1).seconds -= seconds;
+    book_visit(coarse, watch.seconds(), before);
   }
 
   /// A remark is appended to the reason.
   Report finish(double setup_seconds, const std::string& remark = {});
 
  private:
+  void book_visit(int coarse, double seconds, const Traffic& before);
+  void take_largest_among_ranks();
+
+  Communicator ranks_;
+  Traffic traffic_at_start_;
+  bool is_monitored_;  ///< on any rank
   const Stopping& stopping_;
   const char* quantity_;
   int iteration_limit_;

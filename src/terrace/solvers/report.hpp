@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <terrace/kernels/layout.hpp>
+#include <terrace/kernels/ranks/traffic.hpp>
 #include <vector>
 
 namespace terrace {
@@ -42,6 +43,10 @@ struct LevelReport {
   long float_evaluations = 0;   ///< Of the objective, by precision, without those that stand in
   long double_evaluations = 0;  ///< for Hessian products.
   Index entries = 0;            ///< of a sparse matrix
+  int ranks = 1;                ///< that own some of the unknowns
+  /// Each time and each count of traffic is the largest among the ranks.
+  double compute_seconds = 0;
+  Traffic traffic{};
 };
 
 struct Report {
@@ -51,6 +56,7 @@ struct Report {
   std::vector<LevelReport> levels;
   double setup_seconds = 0;
   double solve_seconds = 0;
+  int ranks = 1;
 
   bool converged() const { return status == Status::converged; }
   int iterations() const { return history.back().iteration; }

@@ -1,6 +1,5 @@
 #include <cmath>
 #include <terrace/kernels/energy/assembly.hpp>
-#include <terrace/kernels/grid/ghosts.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 #include <utility>
 
@@ -111,18 +110,18 @@ AssemblyResult EnergyAssembly::evaluate(const Vector<double>& u, const Vector<do
   const std::vector<int> corners = corners_in_use(grid());
   std::vector<CornerSums> corner_sums(corners.size());
   std::vector<Sums<kGatherSums>> gathered(components);
+  Sums<2> natural{};
   const Batch batch(u.context());
 
   faces_.set_fixed_ghosts(u);
-  wrap_ghosts(grid(), u);
   for_each_sum(gradient, [&](Vector<double>& field) { clear_nodes(grid(), field); });
+  grid().distribution()->request_ghosts(u, kAllGhosts);
   const CornerFields fields{u, coefficients, gradient, hessian_, fluxes_, flux_derivatives_};
   for (std::size_t n = 0; n < corners.size(); ++n) {
     (in_float ? density_.in_float : density_.in_double)(
         u.context(), cell_sites(grid()), corner_frame(grid(), corners[n], fields), corner_sums[n]);
   }
-  for_each_sum(gradient, [&](Vector<double>& field) { fold_ghosts(grid(), field); });
-  const Sums<2> natural = faces_.add_natural_terms(u, gradient, hessian_);
+  faces_.add_natural_terms(u, gradient, hessian_, natural);
   for (int n = 0; !flux_derivatives_.empty() && n < components * components; ++n) {
     gather_row_sums({grid(), flux_derivatives_, n}, *hessian_.blocks()[n].shifts);
   }
@@ -130,7 +129,7 @@ AssemblyResult EnergyAssembly::evaluate(const Vector<double>& u, const Vector<do
     gather_gradient({grid(), fluxes_, a}, excess[a], u.component(a), previous.component(a),
                     gradient.component(a), gathered[a]);
   }
-  u.context().flush();
+  u.context().settle();
   faces_.clear_fixed_ghosts(u);
   faces_.clear_fixed_ghosts(gradient);
 

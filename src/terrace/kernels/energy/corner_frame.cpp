@@ -4,16 +4,26 @@
 namespace terrace::detail {
 namespace {
 
+// The layers of nodes before this rank's points, or after them.
+int ghost_nodes(const Grid& grid, int axis, int side) {
+  return grid.is_fixed(axis, side) || grid.layout().has_seam(axis, side) ? 1 : 0;
+}
+
+int own_cells(const Grid& grid, int axis) {
+  if (grid.is_flat(axis)) return 1;
+  return ghost_nodes(grid, axis, 0) + grid.layout().extent[axis] + ghost_nodes(grid, axis, 1) - 1;
+}
+
 // `beyond_cells` is 1 for the nodes, of which a flat axis has only one.
 Sites sites_from_first_node(const Grid& grid, int components, int beyond_cells) {
   Sites sites(grid.layout().with_components(components));
   const auto count = [&](int axis) {
-    return grid.is_flat(axis) ? 1 : grid.cells(axis) + beyond_cells;
+    return own_cells(grid, axis) + (grid.is_flat(axis) ? 0 : beyond_cells);
   };
   sites.width = count(2);
-  for (int axis = 0; axis < 2; ++axis) sites.extra[axis] = count(axis) - grid.extent(axis);
-  sites.offset =
-      -distance(grid.layout(), {grid.first_node(0), grid.first_node(1), grid.first_node(2)});
+  for (int axis = 0; axis < 2; ++axis) sites.extra[axis] = count(axis) - grid.layout().extent[axis];
+  sites.offset = -distance(
+      grid.layout(), {ghost_nodes(grid, 0, 0), ghost_nodes(grid, 1, 0), ghost_nodes(grid, 2, 0)});
   return sites;
 }
 
@@ -95,7 +105,9 @@ CornerFrame corner_frame(const Grid& grid, int corner, const CornerFields& field
     const Index to_edge = distance(layout, low_end);
     frame.weight *= h;
     frame.axes[i] = {{axis == 0, axis == 1, axis == 2},
+                     layout.start[axis] + grid.first_node(axis) - ghost_nodes(grid, axis, 0),
                      grid.cells(axis) - 1,
+                     own_cells(grid, axis) - (layout.has_seam(axis, 1) ? 1 : 0),
                      distance(layout, neighbours[i]) - to_corner,
                      sign,
                      {inverse, inverse / gap},

@@ -24,7 +24,8 @@ std::vector<int> corners_in_use(const Grid& grid);
 
 CornerFrame corner_frame(const Grid& grid, int corner, const CornerFields& fields);
 
-/// Launches over all cells, and over all nodes, with index 0 at the first unknown.
+/// Launches over the cells that touch this rank's points, and over their nodes, with index 0 at the
+/// first point. Both sides of a seam compute the cells on it, so no sums need to cross.
 Sites cell_sites(const Grid& grid);
 Sites node_sites(const Grid& grid, int components);
 

@@ -25,7 +25,10 @@ struct BlockTarget {
 /// One axis of a corner, in the caller's order.
 struct CornerAxis {
   int along[3];  ///< picks the cell's number from (i, j, k)
-  int last_cell;
+  /// In the whole grid. Across a periodic face the first is -1, which stands for the last.
+  int first_cell, last_cell;
+  /// Those whose value this rank adds to the energy. The next is the neighbour's.
+  int counted_cells;
   Index to_neighbour;
   double sign;  ///< of the neighbour's direction
   // Each of these is for the usual cells, and then for the last.
@@ -69,12 +72,17 @@ struct CornerKernel {
   TERRACE_FLAT_FUNCTION Result operator()(const Point& p) const {
     double position[3] = {};
     double volume = frame.weight;
+    int uncounted = 0;
     Vec<T, kDimension> slope_factor;
     Vec<T, Traits::kVariables> state;
     unrolled<kDimension>([&](int i) {
       const CornerAxis& axis = frame.axes[i];
-      const int cell = axis.along[0] * p.i + axis.along[1] * p.j + axis.along[2] * p.k;
-      const auto pick = [is_last = cell == axis.last_cell](const double(&choice)[2]) {
+      const int own = axis.along[0] * p.i + axis.along[1] * p.j + axis.along[2] * p.k;
+      const int last_cell = axis.last_cell;
+      const int number = own + axis.first_cell;
+      const int cell = number < 0 ? last_cell : number;
+      uncounted |= int{own == axis.counted_cells};
+      const auto pick = [is_last = cell == last_cell](const double(&choice)[2]) {
         const double usual = choice[0];
         const double last = choice[1];
         return is_last ? last : usual;
@@ -92,7 +100,8 @@ struct CornerKernel {
     const Site site({position[0], position[1], position[2]}, frame.coefficients + p.index,
                     kCoefficientsOf<Function>, frame.component_stride);
     const Jet w = differentiate(density, site, state);
-    const double value = volume * w.value;
+    const double in_cell = volume * w.value;
+    const double value = uncounted == 0 ? in_cell : 0;
     Result result{{value, math::abs(value)}};
     scatter_gradient(w, static_cast<T>(volume), slope_factor, p.index);
     unrolled<kComponents * kComponents>([&](int block) {

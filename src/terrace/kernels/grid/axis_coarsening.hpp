@@ -16,6 +16,14 @@ class AxisCoarsening {
   const Grid& fine() const { return fine_; }
   const Grid& coarse() const { return coarse_; }
 
+  /// The ghosts that the maps read, if the axis is split between ranks.
+  Reach reach() const {
+    Reach along{{0, 0, 0}, false};
+    along.depth[axis_] = kDeepestGhosts;
+    return along;
+  }
+  bool is_split() const { return fine_.distribution()->partition().is_split()[axis_]; }
+
   AxisMap prolongation() const;
   /// P^T, or with `average` the same with rows that sum to one.
   AxisMap restriction(bool average) const;

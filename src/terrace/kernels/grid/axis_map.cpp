@@ -126,6 +126,7 @@ void sum_along_axis(int axis, const std::vector<AxisTerm>& terms, const Layout& 
 
 void least_along_axis(int axis, const AxisMap& map, const Vector<double>& in, Vector<double>& out) {
   constexpr int kMostTaps = 4;
+  if (out.size() == 0) return;
   require(map.taps() >= 1 && map.taps() <= kMostTaps, "a minimum takes 1 to ", kMostTaps, " taps");
   const std::vector<Column> columns = columns_of({{&map, in.data()}});
   launch<Combination::least, kMostTaps>(axis, columns.data(), map.taps(), in.layout(), false, out);

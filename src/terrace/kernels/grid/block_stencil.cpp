@@ -73,21 +73,25 @@ DirectionMeasures smooth_direction(const BlockStencil& h, const Vector<double>& 
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     for (int a = 0; a < components; ++a) sweep_component(h, a, g, d, room, work);
   }
-  DirectionMeasures total;
-  for (int a = 0; a < components; ++a) {
-    const Vector<double> part = d.component(a);
-    const DirectionMeasures own = measure_direction(h.block(a, a), g.component(a), part);
-    total.slope += own.slope;
-    total.curvature += own.curvature;
-    total.squared_length += own.squared_length;
-    // Where H is positive, this multiple of its diagonal blocks dominates it.
-    total.gradient_curvature_bound += components * own.gradient_curvature_bound;
-    for (int b = 0; b < a; ++b) {
-      add_product(h.block(a, b), h.block(b, a), 1, d.component(b), 0, part, *work);
-      total.curvature += 2 * dot(part, *work);
+  const auto sums = d.context().in_one_reduction([&] {
+    DirectionMeasures total;
+    for (int a = 0; a < components; ++a) {
+      const Vector<double> part = d.component(a);
+      const DirectionMeasures own = measure_direction(h.block(a, a), g.component(a), part);
+      total.slope += own.slope;
+      total.curvature += own.curvature;
+      total.squared_length += own.squared_length;
+      // Where H is positive, this multiple of its diagonal blocks dominates it.
+      total.gradient_curvature_bound += components * own.gradient_curvature_bound;
+      for (int b = 0; b < a; ++b) {
+        add_product(h.block(a, b), h.block(b, a), 1, d.component(b), 0, part, *work);
+        total.curvature += 2 * dot(part, *work);
+      }
     }
-  }
-  return total;
+    return std::array{total.slope, total.curvature, total.squared_length,
+                      total.gradient_curvature_bound};
+  });
+  return {sums[0], sums[1], sums[2], sums[3]};
 }
 
 }  // namespace terrace

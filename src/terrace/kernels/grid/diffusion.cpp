@@ -41,21 +41,22 @@ void set_links(const Vector<double>& coefficient, int m, double weight, Stencil<
 }
 
 std::string index_text(const Grid& grid, Index flat) {
-  const std::vector<Index> points = grid.points();
+  const GridPart part = grid.own_part();
   std::string text;
-  for (auto side = points.rbegin(); side != points.rend(); ++side) {
-    text = join_text(flat % *side, text.empty() ? "" : ", ", text);
-    flat /= *side;
+  for (int side = grid.dimension() - 1; side >= 0; --side) {
+    text = join_text(part.first[side] + flat % part.points[side], text.empty() ? "" : ", ", text);
+    flat /= part.points[side];
   }
   return "[" + text + "]";
 }
 
-// Names the first value that gives no usable link.
+// Names the first value that gives no usable link, if this rank has one.
 template <class Predicate>
 void refuse(const Grid& grid, const Vector<double>& k, const std::string& name,
             const Predicate& is_usable) {
   const std::vector<double> values = to_host(grid, k);
   const auto bad = std::find_if_not(values.begin(), values.end(), is_usable);
+  if (bad == values.end()) return;
   const std::string found = join_text(*bad, " at index ", index_text(grid, bad - values.begin()));
   require(*bad > 0 && std::isfinite(*bad), name, " must be positive and finite, but is ", found);
   throw Error(join_text(name, " is ", found,
@@ -81,9 +82,10 @@ Stencil<double> diffusion(const Grid& grid, const std::vector<Vector<double>>& k
     const Batch batch(grid.context());
     for (int m = 0; m < dimension; ++m) {
       const int axis = detail::axis_of_link(m);
+      request_ghosts(stencil, k[grid.user_axis(axis)]);
       set_links(k[grid.user_axis(axis)], m, weights[axis], stencil, extremes[m]);
     }
-    grid.context().flush();
+    grid.context().settle();
   }
   for (int m = 0; m < dimension; ++m) {
     const int axis = detail::axis_of_link(m);
@@ -94,9 +96,11 @@ Stencil<double> diffusion(const Grid& grid, const std::vector<Vector<double>>& k
     if (is_usable(extremes[m][0]) && is_usable(-extremes[m][1])) continue;
     const int side = grid.user_axis(axis);
     const bool shared = k.front().data() == k.back().data() && k[side].data() == k.front().data();
-    refuse(grid, k[side], shared ? "the coefficient" : join_text("the coefficient of axis ", side),
-           is_usable);
+    const std::string name =
+        shared ? "the coefficient" : join_text("the coefficient of axis ", side);
+    grid.context().ranks().together([&] { refuse(grid, k[side], name, is_usable); });
   }
+  share_links(stencil);
   return stencil;
 }
 

@@ -41,7 +41,7 @@ FaceNode face_node(const Grid& grid, int normal, int side, const int (&node)[3])
     const bool is_ghost = point < 0 || point == grid.extent(axis);
     position[grid.user_axis(axis)] =
         grid.node_position(axis, axis == normal ? side * grid.cells(axis) : node[axis]);
-    result.index += point * stride[axis];
+    result.index += (point - grid.layout().start[axis]) * stride[axis];
     result.area *= axis == normal ? 1 : node_length(grid, axis, node[axis]);
     result.is_unknown &= !is_ghost;
     result.is_taken |= is_ghost && grid.user_axis(axis) < grid.user_axis(normal);
@@ -54,10 +54,23 @@ template <class Visit>
 void for_each_face_node(const Grid& grid, int normal, int side, const Visit& visit) {
   const int slow = normal == 0 ? 1 : 0;
   const int fast = normal == 2 ? 1 : 2;
+  const Layout& layout = grid.layout();
+  const bool is_at_face =
+      side == 0 ? layout.start[normal] == 0
+                : layout.start[normal] + layout.extent[normal] == layout.whole[normal];
+  if (layout.size() == 0 || !is_at_face) return;
+  // A rank also takes the nodes on Dirichlet faces beside its points.
+  const auto first = [&](int axis) {
+    return layout.start[axis] == 0 ? 0 : layout.start[axis] + grid.first_node(axis);
+  };
+  const auto last = [&](int axis) {
+    const int end = layout.start[axis] + layout.extent[axis];
+    return end == layout.whole[axis] ? last_node(grid, axis) : end - 1 + grid.first_node(axis);
+  };
   int node[3] = {};
   node[normal] = side * last_node(grid, normal);
-  for (node[slow] = 0; node[slow] <= last_node(grid, slow); ++node[slow]) {
-    for (node[fast] = 0; node[fast] <= last_node(grid, fast); ++node[fast]) {
+  for (node[slow] = first(slow); node[slow] <= last(slow); ++node[slow]) {
+    for (node[fast] = first(fast); node[fast] <= last(fast); ++node[fast]) {
       visit(face_node(grid, normal, side, node));
     }
   }
@@ -95,6 +108,8 @@ FaceTerms::FaceTerms(const Grid& grid, int components, int first_component) : an
   const Index stride = grid.layout().storage;
   std::vector<FixedEntry> fixed;
   std::vector<NaturalEntry> natural;
+  // Whether each component is anchored, and then whether there are natural terms.
+  std::vector<double> found(components + 1);
   for (int number = 0; number < 6; ++number) {
     const int axis = number / 2;
     const int side = number % 2;
@@ -110,7 +125,7 @@ FaceTerms::FaceTerms(const Grid& grid, int components, int first_component) : an
             face.condition == Condition::robin ? face.stiffness(x, first_component + a) : 0;
         require(std::isfinite(value) && std::isfinite(stiffness), "the data of face ", name,
                 " is not finite at (", x.x, ", ", x.y, ", ", x.z, ")");
-        if (face.condition == Condition::dirichlet || stiffness != 0) anchors_[a] = true;
+        if (face.condition == Condition::dirichlet || stiffness != 0) found[a] = 1;
         if (face.condition == Condition::dirichlet) {
           fixed.push_back({node.index + a * stride, value});
         } else if (value != 0 || stiffness != 0) {
@@ -120,6 +135,11 @@ FaceTerms::FaceTerms(const Grid& grid, int components, int first_component) : an
       }
     });
   }
+  found.back() = static_cast<double>(natural.size());
+  const Communicator& ranks = grid.context().ranks();
+  if (!ranks.is_alone()) ranks.reduce(Reduction::sum, found.data(), components + 1);
+  for (int a = 0; a < components; ++a) anchors_[a] = found[a] > 0;
+  has_natural_terms_ = found.back() > 0;
   fixed_ = upload(grid.context(), "terrace::energy::dirichlet", fixed);
   natural_ = upload(grid.context(), "terrace::energy::natural", merged(std::move(natural)));
 }
@@ -132,16 +152,16 @@ void FaceTerms::clear_fixed_ghosts(const Vector<double>& field) const {
   write_ghosts(fixed_.data(), static_cast<Index>(fixed_.size()), true, field);
 }
 
-Sums<2> FaceTerms::add_natural_terms(const Vector<double>& u, Vector<double>& gradient,
-                                     BlockStencil& hessian) const {
-  if (natural_.size() == 0) return {};
+void FaceTerms::add_natural_terms(const Vector<double>& u, Vector<double>& gradient,
+                                  BlockStencil& hessian, Sums<2>& sums) const {
+  if (!has_natural_terms_) return;
   const NaturalEntry* entries = natural_.data();
   const double* field = u.data();
   double* g = gradient.data();
   double* shifts = hessian.block(0, 0).shifts->data();
-  return reduce<2, Tail::exact>(
-      u.context(), "terrace::energy::natural", Layout::flat(static_cast<Index>(natural_.size())),
-      KOKKOS_LAMBDA(Point p) {
+  reduce_into<Tail::exact>(
+      sums, u.context(), "terrace::energy::natural",
+      Layout::flat(static_cast<Index>(natural_.size())), KOKKOS_LAMBDA(Point p) {
         const NaturalEntry entry = entries[p.k];
         const double here = field[entry.index];
         g[entry.index] += entry.stiffness * here - entry.load;

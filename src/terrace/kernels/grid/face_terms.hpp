@@ -5,7 +5,7 @@
 
 namespace terrace::detail {
 
-/// A grid's boundary data, as lists on the device.
+/// This rank's part of a grid's boundary data, as lists on the device.
 class FaceTerms {
  public:
   /// Zero on every face.
@@ -19,9 +19,9 @@ class FaceTerms {
   void clear_fixed_ghosts(const Vector<double>& field) const;
 
   /// Adds the integrals of  stiffness u^2 / 2 - values u  over Neumann and Robin faces to a
-  /// gradient and a Hessian. Returns their value and magnitude.
-  Sums<2> add_natural_terms(const Vector<double>& u, Vector<double>& gradient,
-                            BlockStencil& hessian) const;
+  /// gradient and a Hessian. `sums` gets their value and magnitude when the Context settles.
+  void add_natural_terms(const Vector<double>& u, Vector<double>& gradient, BlockStencil& hessian,
+                         Sums<2>& sums) const;
 
   /// Whether some face ties a component to a value.
   bool anchors(int component) const { return anchors_[component]; }
@@ -38,6 +38,7 @@ class FaceTerms {
  private:
   Kokkos::View<FixedEntry*, MemorySpace> fixed_;
   Kokkos::View<NaturalEntry*, MemorySpace> natural_;
+  bool has_natural_terms_ = false;  ///< on any rank
   std::vector<bool> anchors_;
 };
 

@@ -1,5 +1,4 @@
 #include <terrace/kernels/grid/galerkin.hpp>
-#include <terrace/kernels/grid/ghosts.hpp>
 #include <terrace/kernels/grid/stencil_point.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
 #include <terrace/kernels/vector_ops.hpp>
@@ -55,26 +54,38 @@ std::optional<AxisTerm> entry_at(const BlockStencil& entries, int a, int b,
   return std::nullopt;
 }
 
-void wrap_links(const BlockStencil& stencil) {
+std::vector<Vector<double>> fields_of(const BlockStencil& stencil) {
+  std::vector<Vector<double>> fields;
   for (const Stencil<double>& block : stencil.blocks()) {
-    for (const Vector<double>& link : block.links) wrap_ghosts(block.grid, link);
+    fields.insert(fields.end(), block.links.begin(), block.links.end());
+    fields.push_back(*block.shifts);
   }
+  return fields;
+}
+
+void share_entries(const BlockStencil& stencil, const Reach& reach) {
+  const Distribution& distribution = *stencil.grid().distribution();
+  if (distribution.has_seams()) distribution.update_ghosts(fields_of(stencil), reach);
 }
 
 }  // namespace
 
 GalerkinProduct::GalerkinProduct(const GridPair& grids, int components)
-    : diagonal_(zeros_like(grids.fine, components * components)) {
+    : grids_(grids), diagonal_(zeros_like(grids.fine, components * components)) {
   for (const AxisCoarsening& factor : AxisCoarsening::factors(grids)) {
     if (!factors_.empty()) partial_.emplace_back(factor.fine(), StencilShape::box, components);
     factors_.push_back({factor, {}});
     for (int n = 0; n < 9; ++n)
       factors_.back().maps.push_back(factor.galerkin(n / 3 - 1, n % 3 - 1));
   }
+  if (grids.gathers()) partial_.emplace_back(grids.beside_fine, StencilShape::box, components);
 }
 
 void GalerkinProduct::Factor::coarsen(const Entries& from, Entries& to) const {
   const int axis = grids.axis();
+  Reach reach = kAllGhosts;
+  reach.depth[axis] = kDeepestGhosts;
+  share_entries(from, reach);
   const auto coarsen_entry = [&](int a, int b, Displacement offset, double sign,
                                  Vector<double>& out) {
     const int coarse_step = offset[axis];
@@ -97,7 +108,6 @@ void GalerkinProduct::Factor::coarsen(const Entries& from, Entries& to) const {
       coarsen_entry(a, b, Displacement{}, 1, *block.shifts);
     }
   }
-  wrap_links(to);
 }
 
 const BlockStencil& GalerkinProduct::stored_form(const BlockStencil& fine) {
@@ -118,7 +128,7 @@ GalerkinProduct::Entries GalerkinProduct::entries_of(const BlockStencil& fine,
   while (free != nullptr && truncated_links_.size() < offsets.size()) {
     truncated_links_.push_back(zeros_like(diagonal_));
   }
-  if (free != nullptr) wrap_ghosts(grid, *free);
+  if (free != nullptr) grid.distribution()->update_ghosts<double>({*free}, kAllGhosts);
   Entries entries = fine;
   for (int n = 0; n < components * components; ++n) {
     Stencil<double>& block = entries.blocks()[n];
@@ -134,15 +144,14 @@ GalerkinProduct::Entries GalerkinProduct::entries_of(const BlockStencil& fine,
                columns + detail::distance(grid.layout(), offsets[m]), block.links[m]);
     }
   }
-  if (free != nullptr) wrap_links(entries);
   return entries;
 }
 
 void GalerkinProduct::compute(const BlockStencil& fine, BlockStencil& coarse,
                               const Vector<double>* free) {
   const int components = fine.components();
-  require_alike("Galerkin product", factors_.front().grids.fine(), fine.grid());
-  require_alike("Galerkin product", factors_.back().grids.coarse(), coarse.grid());
+  require_alike("Galerkin product", grids_.fine, fine.grid());
+  require_alike("Galerkin product", grids_.coarse, coarse.grid());
   require(
       components * components == diagonal_.layout().components && coarse.components() == components,
       "a Galerkin product's operands differ in their components");
@@ -155,6 +164,8 @@ void GalerkinProduct::compute(const BlockStencil& fine, BlockStencil& coarse,
     factors_[n].coarsen(n == 0 ? entries : partial_[n - 1],
                         n == partial_.size() ? coarse : partial_[n]);
   }
+  grids_.gathers() ? grids_.gather(fields_of(partial_.back()), fields_of(coarse), kAllGhosts)
+                   : share_entries(coarse, kAllGhosts);
   for (int n = 0; n < components * components; ++n) {
     add_links(coarse, n / components, n % components, -1, *coarse.blocks()[n].shifts);
   }

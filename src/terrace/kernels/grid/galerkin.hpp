@@ -30,8 +30,9 @@ class GalerkinProduct {
   const BlockStencil& stored_form(const BlockStencil& fine);
   Entries entries_of(const BlockStencil& fine, const Vector<double>* free);
 
+  GridPair grids_;
   std::vector<Factor> factors_;
-  /// The results of all factors but the last.
+  /// The results of all factors but the last, and of that too if the coarse grid is gathered.
   std::vector<Entries> partial_;
   Vector<double> diagonal_;
   std::vector<Vector<double>> truncated_links_;

@@ -25,15 +25,40 @@ void require_valid_box(const std::vector<Index>& points, const std::vector<doubl
   }
 }
 
+void require_same_on_all(const Communicator& ranks, const GridShape& shape) {
+  if (ranks.is_alone()) return;
+  std::array<double, 3> own{};
+  for (int axis = 0; axis < 3; ++axis)
+    own[axis] = shape.extent[axis] + (shape.periodic[axis] ? 0.5 : 0);
+  std::array<double, 3> largest = own;
+  ranks.reduce(Reduction::maximum, largest.data(), 3);
+  require(own == largest,
+          "the ranks disagree about a grid: each must give the points and faces of the whole");
+}
+
 }  // namespace
 
-Grid::Grid(Context context, const PerSide<Index>& points, const PerSide<double>& lengths,
+Grid::Grid(const Context& context, const PerSide<Index>& points, const PerSide<double>& lengths,
            const Boundary& boundary)
-    : context_(std::move(context)),
-      dimension_(static_cast<int>(points.size())),
-      boundary_(std::make_shared<Boundary>(boundary)) {
+    : dimension_(static_cast<int>(points.size())), boundary_(std::make_shared<Boundary>(boundary)) {
+  const Communicator& ranks = context.ranks();
+  ranks.together([&] {
+    arrange(points, lengths);
+    require_same_on_all(ranks, grid_shape());
+  });
+  distribute(context, Partition::cartesian(grid_shape(), ranks.size(), ranks.size()));
+}
+
+Grid::Grid(const Context& context, const PerSide<Index>& points, const PerSide<double>& lengths,
+           const Boundary& boundary, const GridPart& own_part)
+    : Grid(context, points, lengths, boundary) {
+  distribute(context,
+             context.ranks().together([&] { return partition_from(context.ranks(), own_part); }));
+}
+
+void Grid::arrange(const PerSide<Index>& points, const PerSide<double>& lengths) {
   require_valid_box(points, lengths);
-  boundary.require_valid(dimension_);
+  boundary_->require_valid(dimension_);
   const auto count = [&](int axis) { return axis < dimension_ ? points[axis] : 0; };
   // Among equal sides the caller's order stands: last contiguous, first slowest.
   std::array<int, 3> by_length{2, 1, 0};
@@ -42,15 +67,59 @@ Grid::Grid(Context context, const PerSide<Index>& points, const PerSide<double>&
   if (count(by_length[1]) == count(by_length[2])) std::swap(by_length[1], by_length[2]);
   const int order[3] = {by_length[1], by_length[2], by_length[0]};
 
-  int extents[3] = {1, 1, 1};
   for (int axis = 0; axis < 3; ++axis) {
-    if (order[axis] < dimension_) extents[axis] = static_cast<int>(points[order[axis]]);
+    user_axis_[axis] = order[axis];
+    if (!uses(axis)) continue;
+    extent_[axis] = static_cast<int>(points[order[axis]]);
+    spacing_[axis] = (lengths.empty() ? 1.0 : lengths[order[axis]]) / cells(axis);
   }
-  layout_ = Layout::ghosted(dimension_, extents, order);
+}
+
+GridShape Grid::grid_shape() const { return {dimension_, extent_, {wraps(0), wraps(1), wraps(2)}}; }
+
+void Grid::distribute(const Context& context, Partition partition) {
+  distribution_ = std::make_shared<Distribution>(context, std::move(partition), user_axis_);
+}
+
+Partition Grid::partition_from(const Communicator& ranks, const GridPart& own_part) const {
+  const auto dimension = static_cast<std::size_t>(dimension_);
+  require(own_part.first.size() == dimension && own_part.points.size() == dimension,
+          "a rank's part of a grid of ", dimension,
+          " dimensions needs as many first points and sides");
+  Piece own{ranks.rank(), {{0, 0, 0}, {1, 1, 1}}};
+  const bool owns_points = std::count(own_part.points.begin(), own_part.points.end(), 0) == 0;
+  for (int axis = 0; axis < 3 && owns_points; ++axis) {
+    if (!uses(axis)) continue;
+    const Index first = own_part.first[user_axis(axis)];
+    const Index count = own_part.points[user_axis(axis)];
+    require(first >= 0 && count > 0 && count <= extent(axis) - first, "a rank's part has ", count,
+            " points from number ", first, " along ", "xyz"[user_axis(axis)], ", but the grid is ",
+            shape());
+    own.region.begin[axis] = static_cast<int>(first);
+    own.region.end[axis] = static_cast<int>(first + count);
+  }
+  std::vector<Piece> pieces = ranks.gather_all(std::vector<Piece>(owns_points ? 1 : 0, own));
+  Index covered = 0;
+  for (const Piece& other : pieces) {
+    require(
+        !owns_points || other.rank == own.rank || intersection(own.region, other.region).is_empty(),
+        "the parts of ranks ", own.rank, " and ", other.rank, " overlap");
+    covered += other.region.size();
+  }
+  ranks.agree();
+  require(covered == grid_shape().all().size(), "the ranks' parts hold ", covered,
+          " points, but the grid is ", shape());
+  return {grid_shape(), std::move(pieces)};
+}
+
+GridPart Grid::own_part() const {
+  GridPart part{std::vector<Index>(dimension_), std::vector<Index>(dimension_)};
   for (int axis = 0; axis < 3; ++axis) {
-    if (uses(axis)) spacing_[axis] = (lengths.empty() ? 1.0 : lengths[order[axis]]) / cells(axis);
-    layout_.periodic[axis] = wraps(axis);
+    if (!uses(axis)) continue;
+    part.first[user_axis(axis)] = layout().start[axis];
+    part.points[user_axis(axis)] = layout().extent[axis];
   }
+  return part;
 }
 
 std::vector<Index> Grid::points() const {
@@ -109,7 +178,7 @@ double Grid::node_position(int axis, int node) const {
 
 Grid Grid::coarsened(const AxisFlags& axes) const {
   Grid coarse = *this;
-  int extents[3] = {extent(0), extent(1), extent(2)};
+  std::array<int, 3>& extents = coarse.extent_;
   for (int axis = 0; axis < 3; ++axis) {
     if (!axes[axis]) continue;
     require(extents[axis] >= 2, "an axis of one point cannot be coarsened");
@@ -123,9 +192,24 @@ Grid Grid::coarsened(const AxisFlags& axes) const {
     coarse.spacing_[axis] *= 2;
     extents[axis] -= std::max(count - coarse_count, 1);
   }
-  coarse.layout_ = Layout::ghosted(dimension_, extents, layout_.user_axis);
-  for (int axis = 0; axis < 3; ++axis) coarse.layout_.periodic[axis] = coarse.wraps(axis);
+  // A coarse point goes with the fine one at its place. On a free face that is the last.
+  const auto coarse_cut = [&](int axis, int cut) {
+    if (!axes[axis]) return cut;
+    const bool ends_on_face = !is_fixed(axis, 1) && !wraps(axis);
+    return std::min((cut + 1 - first_node(axis)) / 2, extents[axis] - (ends_on_face ? 1 : 0));
+  };
+  coarse.distribute(context(), distribution_->partition().mapped(coarse.grid_shape(), coarse_cut));
   return coarse;
+}
+
+Grid Grid::gathered() const {
+  const Communicator& ranks = context().ranks();
+  Grid result = *this;
+  if (auto fewer =
+          distribution_->partition().gathered(ranks.options().least_unknowns, ranks.size())) {
+    result.distribute(context(), std::move(*fewer));
+  }
+  return result;
 }
 
 }  // namespace terrace

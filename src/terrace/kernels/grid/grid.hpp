@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <terrace/kernels/grid/boundary.hpp>
+#include <terrace/kernels/grid/distribution.hpp>
 #include <terrace/kernels/vector.hpp>
 #include <vector>
 
@@ -22,8 +23,11 @@ struct PerSide : std::vector<T> {
   PerSide(Numbers... values) : std::vector<T>{static_cast<T>(values)...} {}
 };
 
-/// One flag per storage axis.
-using AxisFlags = std::array<bool, 3>;
+/// A box of a grid's points, in the caller's order of the axes.
+struct GridPart {
+  PerSide<Index> first;   ///< counted from 0
+  PerSide<Index> points;  ///< with a zero among them on a rank that owns nothing
+};
 
 /// The unknown points of a box in one, two or three dimensions. Points on Neumann and Robin faces
 /// are unknowns, and so are those on the low one of two periodic faces. Points on Dirichlet faces
@@ -31,16 +35,25 @@ using AxisFlags = std::array<bool, 3>;
 ///
 /// Axes are stored in the order that suits the kernels: the longest is contiguous (axis 2) and the
 /// next longest is slowest (axis 0). Members that take an `axis` mean these storage axes.
+///
+/// On several ranks, each owns a box of the points. `layout`, `size` and `own_part` describe that
+/// box, and all other members the whole grid.
 class Grid {
  public:
   /// `points[d]` unknowns along a side of `lengths[d]`, or of 1 if there are no lengths.
-  Grid(Context context, const PerSide<Index>& points, const PerSide<double>& lengths = {},
+  Grid(const Context& context, const PerSide<Index>& points, const PerSide<double>& lengths = {},
        const Boundary& boundary = {});
 
-  const Context& context() const { return context_; }
-  const Layout& layout() const { return layout_; }
+  /// With the application's own boxes, which must cover the grid once.
+  Grid(const Context& context, const PerSide<Index>& points, const PerSide<double>& lengths,
+       const Boundary& boundary, const GridPart& own_part);
+
+  const Context& context() const { return distribution_->context(); }
+  const Layout& layout() const { return distribution_->layout(); }
+  const std::shared_ptr<const Distribution>& distribution() const { return distribution_; }
   int dimension() const { return dimension_; }
-  Index size() const { return layout_.size(); }
+  Index size() const { return layout().size(); }
+  GridPart own_part() const;
 
   /// Points per side, in the caller's order.
   std::vector<Index> points() const;
@@ -50,10 +63,10 @@ class Grid {
   std::vector<double> origin() const;
   std::vector<double> spacings() const;
 
-  bool uses(int axis) const { return layout_.user_axis[axis] < dimension_; }
-  int extent(int axis) const { return layout_.extent[axis]; }
+  bool uses(int axis) const { return user_axis(axis) < dimension_; }
+  int extent(int axis) const { return extent_[axis]; }
   double spacing(int axis) const { return spacing_[axis]; }
-  int user_axis(int axis) const { return layout_.user_axis[axis]; }
+  int user_axis(int axis) const { return user_axis_[axis]; }
 
   /// `side` is 0 for the low face and 1 for the high one.
   const Face& face(int axis, int side) const { return boundary_->face(user_axis(axis), side); }
@@ -83,13 +96,23 @@ class Grid {
   double last_gap(int axis) const { return last_gap_[axis]; }
 
   /// Keeps the even nodes and the last one of the flagged axes, which need two points or more.
+  /// Each rank keeps the points within its box, which may be none.
   Grid coarsened(const AxisFlags& axes) const;
 
+  /// The same grid, on fewer ranks if they have too little to do.
+  Grid gathered() const;
+
  private:
-  Context context_;
+  void arrange(const PerSide<Index>& points, const PerSide<double>& lengths);
+  GridShape grid_shape() const;
+  Partition partition_from(const Communicator& ranks, const GridPart& own_part) const;
+  void distribute(const Context& context, Partition partition);
+
   int dimension_;
   std::shared_ptr<const Boundary> boundary_;
-  Layout layout_;
+  std::shared_ptr<const Distribution> distribution_;
+  std::array<int, 3> extent_{1, 1, 1};
+  int user_axis_[3] = {};
   std::array<double, 3> spacing_{1, 1, 1};
   std::array<double, 3> last_gap_{1, 1, 1};
 };

@@ -20,7 +20,8 @@ Strides packed_strides(const Grid& grid, int components) {
   Index strides[3] = {components, components, components};
   for (int axis = 0; axis < 3; ++axis) {
     for (int other = 0; other < 3; ++other) {
-      if (grid.user_axis(other) > grid.user_axis(axis)) strides[axis] *= grid.extent(other);
+      if (grid.user_axis(other) > grid.user_axis(axis))
+        strides[axis] *= grid.layout().extent[other];
     }
   }
   return {strides[0], strides[1], strides[2], 1};
@@ -49,11 +50,16 @@ void unpack_from(const Grid& grid, const T* packed, Vector<T>& field) {
   copy_strided(grid, count, packed, packed_strides(grid, count), field.data(), field_strides(grid));
 }
 
+std::string subject(const Grid& grid) {
+  return (grid.context().ranks().is_alone() ? "a grid of " : "this rank's part of a grid of ") +
+         grid.shape();
+}
+
 template <class T>
 void require_packed(const Grid& grid, const Vector<T>& field, const Vector<T>& packed) {
   require_alike("a grid's field", grid, field.component(0));
-  require(packed.layout() == Layout::flat(field.size()), "a grid of ", grid.shape(),
-          " needs a flat array of ", field.size(), " entries, not ", packed.layout());
+  require(packed.layout() == Layout::flat(field.size()), subject(grid), " needs a flat array of ",
+          field.size(), " entries, not ", packed.layout());
   require(packed.context() == grid.context(), "the array belongs to another Context than the grid");
 }
 
@@ -88,8 +94,8 @@ std::vector<T> to_host(const Grid& grid, const Vector<T>& field) {
 
 template <class T>
 Vector<T> from_host(const Grid& grid, const std::vector<T>& values, int components) {
-  require(static_cast<Index>(values.size()) == grid.size() * components, "a grid of ", grid.shape(),
-          " needs ", grid.size() * components, " values, not ", values.size());
+  require(static_cast<Index>(values.size()) == grid.size() * components, subject(grid), " needs ",
+          grid.size() * components, " values, not ", values.size());
   const auto staged = Kokkos::create_mirror_view_and_copy(
       MemorySpace(), HostArray<const T>(values.data(), values.size()));
   Vector<T> field = zeros_like<T>(grid, components);

@@ -1,7 +1,7 @@
 #pragma once
 
 // Between a grid's fields and plain arrays: no ghosts, axes in the caller's order, the last one
-// contiguous. The components of a point lie side by side.
+// contiguous. The components of a point lie side by side. An array holds this rank's `own_part`.
 
 #include <terrace/kernels/grid/grid.hpp>
 #include <vector>

@@ -43,6 +43,7 @@ Evaluation evaluate_energy(const GridEnergy<T>& energy, const Vector<T>& u,
   Sums<2> density{};
   const Batch batch(a.context());
   energy.density(a.grid, energy.weight, u, gradient, curvature, density);
+  request_ghosts(a, u);
   const auto rest = detail::visit_constant_stencil<false>(a, [&](const auto& point) {
     return add_quadratic_part(point, T(energy.source ? 1 : 0), source.data(), u.data(),
                               previous.data(), gradient);

@@ -18,7 +18,10 @@ class AxisInterpolation {
   static constexpr int kReach = Taps - 1;
 
   AxisInterpolation(const GridPair& grids, int axis)
-      : coarsens_(grids.coarsens[axis]), count_(grids.coarse.extent(axis)) {
+      : coarsens_(grids.coarsens[axis]),
+        count_(grids.coarse.extent(axis)),
+        fine_start_(grids.fine.layout().start[axis]),
+        coarse_start_(grids.beside_fine.layout().start[axis]) {
     const double last_gap = grids.coarse.last_gap(axis);
     const int gaps[kKinds] = {0, count_ - 1, count_, count_ / 2};
     for (int kind = 0; kind < kKinds; ++kind) {
@@ -37,7 +40,9 @@ class AxisInterpolation {
     if (Taps == 2) weight_[kInner][0] = weight_[kInner][1] = T(0.5);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION T weight(int gap, int tap) const {
+  /// Gaps and points are counted from this rank's first.
+  KOKKOS_FORCEINLINE_FUNCTION T weight(int own_gap, int tap) const {
+    const int gap = own_gap + coarse_start_;
     const T first = weight_[kFirst][tap];
     const T before_last = weight_[kBeforeLast][tap];
     const T last = weight_[kLast][tap];
@@ -47,11 +52,12 @@ class AxisInterpolation {
     return gap == count_ ? last : value;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION detail::Window<T, Taps> window(int fine) const {
-    detail::Window<T, Taps> result{coarsens_ ? fine / 2 : fine, {1}};
+  KOKKOS_FORCEINLINE_FUNCTION detail::Window<T, Taps> window(int own_fine) const {
+    const int fine = own_fine + fine_start_;
+    detail::Window<T, Taps> result{(coarsens_ ? fine / 2 : fine) - coarse_start_, {1}};
     if (!coarsens_ || fine % 2 == 1) return result;
-    const int gap = fine / 2;
-    result.first = first_node(gap);
+    const int gap = fine / 2 - coarse_start_;
+    result.first = first_node(fine / 2) - coarse_start_;
     TERRACE_UNROLL
     for (int n = 0; n < Taps; ++n) {
       const int tap = result.first + n - gap + kReach;
@@ -71,7 +77,7 @@ class AxisInterpolation {
   }
 
   bool coarsens_;
-  int count_;
+  int count_, fine_start_, coarse_start_;
   T weight_[kKinds][2 * kReach] = {};
 };
 
@@ -87,6 +93,7 @@ struct ProlongationKernel {
   Layout fine_layout, coarse_layout;
   const T* coarse;
   T* fine;
+  int width;
   bool adds;
 
   struct Row {
@@ -122,18 +129,25 @@ struct ProlongationKernel {
     return {{coarse, coarse_layout, planes.window(i), rows.window(j), outer_axis},
             columns,
             fine + i * fine_layout.stride[0] + j * fine_layout.stride[1],
-            fine_layout.extent[2],
-            adds ? fine_layout.extent[2] : 0};
+            width,
+            adds ? width : 0};
   }
 };
 
 template <int Taps, class T>
-void interpolate(const GridPair& grids, const Vector<T>& coarse, Vector<T>& fine, Update update) {
+void interpolate(const GridPair& grids, const Vector<T>& field, Vector<T>& fine, Update update) {
   require(grids.fine.is_fixed_all_round(), "this prolongation needs Dirichlet faces");
   require_alike("prolongation", grids.fine, fine);
-  require_alike("prolongation", grids.coarse, coarse);
+  require_alike("prolongation", grids.coarse, field);
+  const Batch batch(fine.context());
+  const Vector<T>& coarse = grids.fetch(field, Taps - 1);
   detail::Sites sites(fine.layout());
-  if (grids.coarsens[2]) sites.width = (sites.width + 1) / 2;
+  // A row begins in a gap, which may be a ghost.
+  const int width = sites.width + grids.lead(2);
+  if (grids.coarsens[2]) {
+    sites.width = (width + 1) / 2;
+    sites.column_step = 2;
+  }
   grids.visit([&](auto outer, auto inner) {
     using Kernel = ProlongationKernel<T, Taps, decltype(outer)::value, decltype(inner)::value>;
     detail::for_each_transfer_point(fine.context(), "terrace::transfer::prolong", sites,
@@ -144,7 +158,8 @@ void interpolate(const GridPair& grids, const Vector<T>& coarse, Vector<T>& fine
                                            fine.layout(),
                                            coarse.layout(),
                                            coarse.data(),
-                                           fine.data(),
+                                           fine.data() - grids.lead(2),
+                                           width,
                                            update == Update::add});
   });
   detail::note_streams(fine.context(), fine.data());

@@ -1,4 +1,3 @@
-#include <terrace/kernels/grid/ghosts.hpp>
 #include <terrace/kernels/grid/relaxation.hpp>
 #include <terrace/kernels/grid/stencil_point.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
@@ -22,8 +21,9 @@ Colour colour_of(const Stencil<T>& a, int number) {
     colour.parity = number & 1;
     for (int axis = 0; axis + 1 < dimension; ++axis) {
       colour.sites.step[axis] = 2;
-      colour.sites.first[axis] = (number >> (axis + 1)) & 1;
-      colour.parity ^= colour.sites.first[axis];
+      const int odd = (number >> (axis + 1)) & 1;
+      colour.sites.first[axis] = odd ^ (a.layout().start[axis] & 1);
+      colour.parity ^= odd;
     }
   }
   return colour;
@@ -73,7 +73,7 @@ void sweep_colours(const Stencil<T>& a, const Vector<T>& b, Vector<T>& x, double
   detail::visit_stencil(a, [&](const auto& point) {
     for (int n = 0; n < colours; ++n) {
       const int number = order == SweepOrder::forward ? n : colours - 1 - n;
-      wrap_ghosts(a.grid, x);
+      request_ghosts(a, x);
       launch_colour(point, colour_of(a, number), b.data(), static_cast<T>(weight), limits, x);
       detail::note_streams(a.context(), x.data(), b.data(), a.shifts ? a.shifts->data() : b.data());
     }
@@ -99,6 +99,8 @@ void simultaneous_sweep(const Stencil<T>& a, const Vector<T>& b, const Vector<T>
                         const SimultaneousStep& step, Vector<T>& next) {
   require_alike("smoothing", a, b, x, next);
   require_distinct("smoothing", x, next);
+  const Batch batch(a.context());
+  request_ghosts(a, x);
   detail::visit_stencil(
       a, [&](const auto& point) { launch_simultaneous(point, b.data(), x.data(), step, next); });
 }

@@ -11,12 +11,16 @@ template <class T>
 struct AxisRestriction {
   int halving = 0;
   int last = 0;
+  /// 1 if this rank's first point lies on a coarse one, and the fine point before that is a ghost.
+  int lead = 0;
   // The fourth weight is zero. It completes a pair of entries: GCC does not vectorize half a pair.
   T inner[4] = {};
   T end[4] = {};
 
   AxisRestriction(const GridPair& grids, int axis, bool average)
-      : halving(grids.coarsens[axis] ? 1 : 0), last(grids.coarse.extent(axis) - 1) {
+      : halving(grids.coarsens[axis] ? 1 : 0),
+        last(grids.coarse.extent(axis) - 1 - grids.beside_fine.layout().start[axis]),
+        lead(grids.lead(axis)) {
     const double inner_column[3] = {0.5, 1, 0.5};
     const double end_column[3] = {0.5, 1, grids.last_weight(axis)};
     for (int tap = 0; tap < 3; ++tap) {
@@ -31,7 +35,7 @@ struct AxisRestriction {
     return is_last ? at_end : usual;
   }
   KOKKOS_FORCEINLINE_FUNCTION detail::Window<T, 3> window(int coarse) const {
-    return {coarse << halving,
+    return {(coarse << halving) - lead,
             {weight(coarse == last, 0), weight(coarse == last, 1), weight(coarse == last, 2)}};
   }
 };
@@ -67,23 +71,22 @@ struct RestrictionKernel {
   };
 
   KOKKOS_FORCEINLINE_FUNCTION Row at_row(int fine_i, int fine_j) const {
-    const int i = fine_i >> planes.halving;
-    const int j = fine_j >> rows.halving;
-    return {{fine, fine_layout, planes.window(i), rows.window(j), rows.halving},
+    const int i = (fine_i + planes.lead) >> planes.halving;
+    const int j = (fine_j + rows.lead) >> rows.halving;
+    return {{fine - columns.lead, fine_layout, planes.window(i), rows.window(j), rows.halving},
             columns,
             coarse + i * coarse_layout.stride[0] + j * coarse_layout.stride[1]};
   }
 };
 
 template <class T>
-void restrict_field(const GridPair& grids, bool average, const Vector<T>& fine, Vector<T>& coarse) {
-  require(grids.fine.is_fixed_all_round(), "this restriction needs Dirichlet faces");
-  require_alike("restriction", grids.fine, fine);
-  require_alike("restriction", grids.coarse, coarse);
+void launch_restriction(const GridPair& grids, bool average, const Vector<T>& fine,
+                        Vector<T>& coarse) {
   detail::Sites sites(fine.layout());
-  sites.width = grids.coarse.extent(2);
+  sites.width = coarse.layout().extent[2];
+  sites.column_step = grids.coarsens[2] ? 2 : 1;
   for (int axis = 0; axis < 2; ++axis) {
-    sites.first[axis] = grids.coarsens[axis] ? 1 : 0;
+    sites.first[axis] = grids.coarsens[axis] ? 1 - grids.lead(axis) : 0;
     sites.step[axis] = grids.coarsens[axis] ? 2 : 1;
   }
   grids.visit([&](auto outer, auto inner) {
@@ -97,6 +100,17 @@ void restrict_field(const GridPair& grids, bool average, const Vector<T>& fine, 
                                            fine.data(),
                                            coarse.data()});
   });
+}
+
+template <class T>
+void restrict_field(const GridPair& grids, bool average, const Vector<T>& fine, Vector<T>& coarse) {
+  require(grids.fine.is_fixed_all_round(), "this restriction needs Dirichlet faces");
+  require_alike("restriction", grids.fine, fine);
+  require_alike("restriction", grids.coarse, coarse);
+  const Batch batch(fine.context());
+  // The fourth weight must not meet a NaN that an earlier field has left.
+  grids.fine.distribution()->request_ghosts(fine, {{1, 1, 2}, true});
+  grids.deliver(coarse, [&](Vector<T>& out) { launch_restriction(grids, average, fine, out); });
 }
 
 }  // namespace

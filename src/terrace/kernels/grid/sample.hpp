@@ -12,7 +12,7 @@ class Coordinates {
   explicit Coordinates(const Grid& grid) {
     for (int axis = 0; axis < 3; ++axis) {
       if (grid.uses(axis)) step_[grid.user_axis(axis)][axis] = grid.spacing(axis);
-      first_[axis] = grid.first_node(axis);
+      first_[axis] = grid.first_node(axis) + grid.layout().start[axis];
     }
   }
 

@@ -23,12 +23,15 @@ void add_constant(const Vector<T>& x, T value, Vector<T>& sum) {
 template <class T>
 void add_constant_shifts(const Vector<T>& x, T factor, const Stencil<T>& stencil, Vector<T>& sum) {
   const detail::ConstantCoefficients<T> constant(stencil);
+  const int* start = x.layout().start;
+  const int first_i = -start[0], first_j = -start[1], first_k = -start[2];
   const T* in = x.data();
   T* out = sum.data();
   detail::for_each_point<Tail::padded>(
       x.context(), "terrace::stencil::add_shift", x.layout(), KOKKOS_LAMBDA(Point p) {
-        const T behind = (p.i == 0 ? constant.weight[0] : 0) + (p.j == 0 ? constant.weight[1] : 0) +
-                         (p.k == 0 ? constant.weight[2] : 0);
+        const T behind = (p.i == first_i ? constant.weight[0] : 0) +
+                         (p.j == first_j ? constant.weight[1] : 0) +
+                         (p.k == first_k ? constant.weight[2] : 0);
         p.store(out, in[p.index] + factor * (constant.shift(p) + behind));
       });
 }
@@ -125,6 +128,7 @@ Stencil<Out> scaled(const Stencil<double>& stencil, double factor) {
   for (double& weight : result.weights) weight *= factor;
   for (const auto& link : stencil.links) result.links.push_back(scaled_field(link));
   if (stencil.shifts) result.shifts = scaled_field(*stencil.shifts);
+  share_links(result);
   return result;
 }
 
@@ -148,6 +152,7 @@ void add(const Stencil<T>& a, double factor, const Stencil<T>& b, Stencil<T>& su
   }
   add_constant_shifts(*a.shifts, static_cast<T>(b.is_stored() ? 0 : factor), b, *sum.shifts);
   if (b.shifts) add(1.0, *sum.shifts, factor, *b.shifts, *sum.shifts);
+  if (!b.is_stored()) share_links(sum);
 }
 
 #define TERRACE_INSTANTIATE(T)                                \

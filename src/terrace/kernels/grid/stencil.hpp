@@ -52,6 +52,20 @@ struct Stencil {
   const Layout& layout() const { return grid.layout(); }
 };
 
+/// Before a kernel that applies the stencil to x.
+template <class T>
+void request_ghosts(const Stencil<T>& a, const Vector<T>& x) {
+  a.grid.distribution()->request_ghosts(x,
+                                        a.shape() == StencilShape::star ? kFaceGhosts : kAllGhosts);
+}
+
+/// After stored links have been written: a point reads those behind it, which may be another
+/// rank's.
+template <class T>
+void share_links(const Stencil<T>& a) {
+  a.grid.distribution()->update_ghosts(a.links, kAllGhosts);
+}
+
 /// -diffusion * Laplacian + reaction, by second-order finite differences.
 Stencil<double> laplacian(const Grid& grid, double diffusion = 1, double reaction = 0);
 

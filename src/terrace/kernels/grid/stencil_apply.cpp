@@ -1,4 +1,3 @@
-#include <terrace/kernels/grid/ghosts.hpp>
 #include <terrace/kernels/grid/stencil_apply.hpp>
 #include <terrace/kernels/grid/stencil_point.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
@@ -25,7 +24,8 @@ void apply_and_add(const Stencil<T>& a, T b_factor, const Vector<T>& b, T a_fact
                    const Vector<T>& x, Vector<T>& y) {
   require_alike("applying a stencil", a, b, x, y);
   require_distinct("applying a stencil", x, y);
-  wrap_ghosts(a.grid, x);
+  const Batch batch(a.context());
+  request_ghosts(a, x);
   detail::visit_stencil(a, [&](const auto& point) {
     launch_apply(point, b_factor, b.data(), a_factor, x.data(), y);
   });
@@ -43,7 +43,7 @@ double launch_scaled_residual(const StencilPoint& a, const double* b, const doub
         return Sums<1>{{entry * entry}};
       });
   detail::note_streams(r.context(), b, x, out);
-  r.context().flush();
+  r.context().settle();
   return square[0];
 }
 
@@ -64,7 +64,8 @@ void add_product(const Stencil<double>& a, const Stencil<double>& transpose, dou
                  Vector<double>& y) {
   require_alike("applying a stencil", a, transpose, b, x, y);
   require_distinct("applying a stencil", x, y);
-  wrap_ghosts(a.grid, x);
+  const Batch batch(a.context());
+  request_ghosts(a, x);
   detail::visit_stored_stencil(a, transpose, [&](const auto& point) {
     launch_apply(point, b_factor, b.data(), factor, x.data(), y);
   });
@@ -75,6 +76,8 @@ double scaled_residual(const Stencil<double>& a, const Vector<double>& b, const 
                        double factor, Vector<Out>& r) {
   require_alike("residual", a, b, x, r);
   require_distinct("residual", x, r);
+  const Batch batch(a.context());
+  request_ghosts(a, x);
   return detail::visit_stencil(a, [&](const auto& point) {
     return launch_scaled_residual(point, b.data(), x.data(), factor, r);
   });

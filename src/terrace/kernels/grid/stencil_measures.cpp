@@ -1,4 +1,3 @@
-#include <terrace/kernels/grid/ghosts.hpp>
 #include <terrace/kernels/grid/stencil_measures.hpp>
 #include <terrace/kernels/grid/stencil_point.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
@@ -45,9 +44,12 @@ Sums<4> launch_measures(const StencilPoint& h, const double* g, const Vector<dou
 template <class T>
 StencilBounds constant_bounds(const Stencil<T>& a) {
   const detail::ConstantStencilPoint<T, 3, false> point(a);
-  const auto inner = point.summary(Point{0, 0, 0, 0, true});
-  const auto corner = point.summary(
-      Point{a.grid.extent(0) - 1, a.grid.extent(1) - 1, a.grid.extent(2) - 1, 0, true});
+  const int* start = a.layout().start;
+  const auto at = [&](int i, int j, int k) {
+    return point.summary(Point{i - start[0], j - start[1], k - start[2], 0, true});
+  };
+  const auto inner = at(0, 0, 0);
+  const auto corner = at(a.grid.extent(0) - 1, a.grid.extent(1) - 1, a.grid.extent(2) - 1);
   return {math::max(inner.magnitude(), corner.magnitude()),
           math::max(inner.magnitude() / inner.pivot(), corner.magnitude() / corner.pivot()),
           inner.diagonal};
@@ -72,7 +74,8 @@ void diagonal(const Stencil<T>& a, Vector<T>& d) {
 DirectionMeasures measure_direction(const Stencil<double>& h, const Vector<double>& g,
                                     const Vector<double>& d) {
   require_alike("measure_direction", h, g, d);
-  wrap_ghosts(h.grid, d);
+  const Batch batch(h.context());
+  request_ghosts(h, d);
   const auto sums = detail::visit_stencil(
       h, [&](const auto& point) { return launch_measures(point, g.data(), d); });
   return {sums[0], sums[1], sums[2], sums[3]};

@@ -42,7 +42,7 @@ struct ConstantCoefficients {
       weight[axis] = static_cast<T>(stencil.weights[axis]);
       last_shift[axis] =
           static_cast<T>(stencil.weights[axis] * (1 / stencil.grid.last_gap(axis) - 1));
-      last[axis] = stencil.grid.extent(axis) - 1;
+      last[axis] = stencil.grid.extent(axis) - 1 - stencil.layout().start[axis];
     }
   }
 

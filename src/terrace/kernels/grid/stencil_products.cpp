@@ -6,6 +6,8 @@ namespace terrace {
 template <class T>
 Products products(const Stencil<T>& a, const Vector<T>& b, const Vector<T>& x, const Vector<T>& y) {
   require_alike("products", a, b);
+  const Batch batch(a.context());
+  request_ghosts(a, x);
   return detail::visit_stencil(
       a, [&](const auto& point) { return detail::launch_products(point, b, x, y); });
 }

@@ -30,7 +30,7 @@ Products launch_products(const Operator& a, const Vector<T>& source, const Vecto
         return product_terms(b[p.index], x[p.index], y[p.index], a.apply(x, p));
       });
   note_streams(source.context(), y);
-  source.context().flush();
+  source.context().settle();
   return {sums[0], sums[1], sums[2], sums[3]};
 }
 

@@ -4,7 +4,7 @@
 namespace terrace {
 
 TabulatedTransfers::TabulatedTransfers(const GridPair& grids)
-    : factors_(AxisCoarsening::factors(grids)), maps_(factors_.size()) {
+    : grids_(grids), factors_(AxisCoarsening::factors(grids)), maps_(factors_.size()) {
   for (std::size_t n = 1; n < factors_.size(); ++n) {
     partial_.push_back(zeros_like(factors_[n].fine()));
   }
@@ -21,8 +21,15 @@ const AxisMap& TabulatedTransfers::map(std::size_t factor, Kind kind) {
 void TabulatedTransfers::run(Kind kind, const Vector<double>& from, Vector<double>& to,
                              std::optional<int> with_values_of) {
   const bool upwards = kind == kProlong || kind == kInterpolate;
-  require_alike("a transfer", factors_.front().fine(), upwards ? to : from);
-  require_alike("a transfer", factors_.back().coarse(), upwards ? from : to);
+  require_alike("a transfer", grids_.fine, upwards ? to : from);
+  require_alike("a transfer", grids_.coarse, upwards ? from : to);
+  if (upwards) return run_factors(kind, grids_.fetch(from, 0), to, with_values_of);
+  grids_.deliver(to, [&](Vector<double>& out) { run_factors(kind, from, out, with_values_of); });
+}
+
+void TabulatedTransfers::run_factors(Kind kind, const Vector<double>& from, Vector<double>& to,
+                                     std::optional<int> with_values_of) {
+  const bool upwards = kind == kProlong || kind == kInterpolate;
   const std::size_t last = factors_.size() - 1;
   const Vector<double>* in = &from;
   for (std::size_t step = 0; step <= last; ++step) {
@@ -32,6 +39,10 @@ void TabulatedTransfers::run(Kind kind, const Vector<double>& from, Vector<doubl
     std::optional<detail::FaceTerms> faces;
     if (with_values_of)
       faces.emplace(factors_[n].coarse(), 1, *with_values_of).set_fixed_ghosts(*in);
+    if (factors_[n].is_split()) {
+      const Grid& source = upwards ? factors_[n].coarse() : factors_[n].fine();
+      source.distribution()->update_ghosts<double>({*in}, factors_[n].reach());
+    }
     kind == kLeast ? least_along_axis(axis, map(n, kSum), *in, out)
                    : sum_along_axis(axis, {{&map(n, kind), in->data()}}, in->layout(), out);
     if (faces) faces->clear_fixed_ghosts(*in);

@@ -28,8 +28,11 @@ class TabulatedTransfers {
 
   void run(Kind kind, const Vector<double>& from, Vector<double>& to,
            std::optional<int> with_values_of = std::nullopt);
+  void run_factors(Kind kind, const Vector<double>& from, Vector<double>& to,
+                   std::optional<int> with_values_of);
   const AxisMap& map(std::size_t factor, Kind kind);
 
+  GridPair grids_;
   std::vector<AxisCoarsening> factors_;
   std::vector<std::array<std::optional<AxisMap>, kKinds>> maps_;
   /// On the grids between the factors.

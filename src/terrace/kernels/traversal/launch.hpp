@@ -28,8 +28,9 @@ void for_each_point(const Context& context, const char* label, const Sites& all_
         continue;
       }
     }
-    const ThreadMap map(sites);
-    Kokkos::parallel_for(label, map.policy(context), PointLoop<Kernel>{map, kernel});
+    launch_in_parts(context, sites, [&](const ThreadMap& map) {
+      Kokkos::parallel_for(label, map.policy(context), PointLoop<Kernel>{map, kernel});
+    });
   }
 }
 
@@ -45,14 +46,17 @@ void for_each_transfer_point(const Context& context, const char* label, const Si
       return context.pipeline().submit(context, sites.layout, stage_of(label, loop), loop);
     }
   }
-  const ThreadMap map(sites);
-  Kokkos::parallel_for(label, map.policy(context), PointTransfer<Kernel>{map, kernel});
+  launch_in_parts(context, sites, [&](const ThreadMap& map) {
+    Kokkos::parallel_for(label, map.policy(context), PointTransfer<Kernel>{map, kernel});
+  });
 }
 
-/// Sets `field` to `kernel(field, point)` where i + j + k has the given parity.
+/// Sets `field` to `kernel(field, point)` where i + j + k, counted in the whole grid, has the given
+/// parity.
 template <class T, class Kernel>
 void update_colour(const Context& context, const char* label, const Sites& sites, int parity,
                    T* field, const Kernel& kernel) {
+  parity ^= (sites.layout.start[0] ^ sites.layout.start[1] ^ sites.layout.start[2]) & 1;
   if constexpr (kRunsOnHost) {
     if (context.traversal() == Traversal::rows) {
       const RowColourUpdate<T, Kernel> loop{sites, kernel, field, parity};
@@ -61,16 +65,16 @@ void update_colour(const Context& context, const char* label, const Sites& sites
       return context.pipeline().submit(context, sites.layout, stage, loop);
     }
   }
-  const ThreadMap map(sites);
-  Kokkos::parallel_for(label, map.policy(context),
-                       PointColourUpdate<T, Kernel>{map, kernel, field, parity});
+  launch_in_parts(context, sites, [&](const ThreadMap& map) {
+    Kokkos::parallel_for(label, map.policy(context),
+                         PointColourUpdate<T, Kernel>{map, kernel, field, parity});
+  });
 }
 
-/// Reduces the Sums that the kernel returns on one component. Inside a Batch, `results` is set at
-/// the next flush.
+/// This rank's share of a reduction. It is set at the next flush.
 template <Tail tail, Reduction reduction, int N, class Kernel>
-void reduce_into(double* results, const Context& context, const char* label, const Sites& sites,
-                 const Kernel& kernel) {
+void reduce_on_rank(double* results, const Context& context, const char* label, const Sites& sites,
+                    const Kernel& kernel) {
   static_assert(N <= kMaxSums);
   if constexpr (kRunsOnHost) {
     if (context.traversal() == Traversal::rows) {
@@ -82,12 +86,21 @@ void reduce_into(double* results, const Context& context, const char* label, con
       return context.pipeline().submit(context, sites.layout, stage, loop);
     }
   }
-  const ThreadMap map(sites);
-  Kokkos::parallel_reduce(
-      label, map.policy(context), PointReduction<N, reduction, Kernel>{map, kernel},
-      Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(results, N));
-  context.fence();
-  context.combine(reduction, results, N);
+  std::fill_n(results, N, neutral(reduction));
+  launch_in_parts(context, sites, [&](const ThreadMap& map) {
+    run_reduction<N>(context, label, map.policy(context),
+                     PointReduction<N, reduction, Kernel>{{}, map, kernel}, results);
+  });
+}
+
+/// Reduces the Sums that the kernel returns on one component. Inside a Batch, `results` is set when
+/// the Context next settles.
+template <Tail tail, Reduction reduction, int N, class Kernel>
+void reduce_into(double* results, const Context& context, const char* label, const Sites& sites,
+                 const Kernel& kernel) {
+  reduce_on_rank<tail, reduction, N>(results, context, label, sites, kernel);
+  context.combine_later(reduction, results, N);
+  if (!context.pipeline().is_batching()) context.settle();
 }
 
 template <Tail tail, Reduction reduction = Reduction::sum, int N, class Kernel>
@@ -103,12 +116,15 @@ Sums<N> reduce(const Context& context, const char* label, const Sites& sites,
   Sums<N> results{};
   for (int component = 0; component < sites.layout.components; ++component) {
     Sums<N> part{};
-    reduce_into<tail, reduction>(part, context, label, sites.component(component), kernel);
+    reduce_on_rank<tail, reduction, N>(part.values, context, label, sites.component(component),
+                                       kernel);
     context.flush();
     for (int n = 0; n < N; ++n) {
       results.values[n] = component == 0 ? part[n] : merge(reduction, results[n], part[n]);
     }
   }
+  context.combine_later(reduction, results.values, N);
+  context.settle();
   return results;
 }
 

@@ -70,33 +70,20 @@ void for_each_item(const Context& context, const char* label, const Items& items
 }
 
 template <int N, Reduction reduction, class Kernel>
-struct ItemReduction {
-  using value_type = double[];
-
+struct ItemReduction : ArrayReduction<N, reduction> {
   Kernel kernel;
   int count;
   /// A CPU thread keeps its totals in registers over a run of items.
   int run;
-  unsigned value_count = N;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t task, double* totals) const {
     const int first = static_cast<int>(task) * run;
     const int end = count - first < run ? count : first + run;
     const Kernel own = kernel;
     Sums<N> part;
-    init(part.values);
-    for (int item = first; item < end; ++item) {
-      const Sums<N> terms = own(item);
-      TERRACE_UNROLL
-      for (int n = 0; n < N; ++n) part.values[n] = merge(reduction, part[n], terms[n]);
-    }
-    for (int n = 0; n < N; ++n) totals[n] = merge(reduction, totals[n], part[n]);
-  }
-  KOKKOS_INLINE_FUNCTION void init(double* totals) const {
-    for (int n = 0; n < N; ++n) totals[n] = neutral(reduction);
-  }
-  KOKKOS_INLINE_FUNCTION void join(JoinedValue* into, const JoinedValue* from) const {
-    for (int n = 0; n < N; ++n) into[n] = merge(reduction, into[n], from[n]);
+    this->init(part.values);
+    for (int item = first; item < end; ++item) this->add(own(item), part.values);
+    this->add(part, totals);
   }
 };
 
@@ -107,17 +94,15 @@ Sums<N> reduce_over_items(const Context& context, const char* label, const Items
   Sums<N> totals{};
   const bool is_serial = kRunsOnHost && items.are_few();
   const int run = is_serial ? items.count : items.run_length(context);
-  const ItemReduction<N, reduction, Kernel> loop{kernel, items.count, run};
+  const ItemReduction<N, reduction, Kernel> loop{{}, kernel, items.count, run};
+  loop.init(totals.values);
   if (is_serial) {
-    loop.init(totals.values);
     loop(0, totals.values);
   } else {
-    Kokkos::parallel_reduce(
-        label, items.policy(context, run), loop,
-        Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(totals.values, N));
-    context.fence();
+    run_reduction<N>(context, label, items.policy(context, run), loop, totals.values);
   }
-  context.combine(reduction, totals.values, N);
+  context.combine_later(reduction, totals.values, N);
+  context.settle();
   return totals;
 }
 

@@ -15,7 +15,8 @@ int split(Index count, int task, int tasks) { return static_cast<int>(count * ta
 
 template <class Work>
 void run_tasks(const Context& context, const char* label, int tasks, const Work& work) {
-  if (tasks == 1) {
+  // Tools see only what Kokkos launches.
+  if (tasks == 1 && !Kokkos::Profiling::profileLibraryLoaded()) {
     work(0);
   } else if constexpr (kRunsOnHost) {
     Kokkos::parallel_for(
@@ -36,6 +37,7 @@ Pipeline::Pipeline(int threads)
 }
 
 void Pipeline::discard() {
+  next_ghosts_ = {};
   stages_.clear();
   streams_.clear();
 }
@@ -45,6 +47,7 @@ void Pipeline::discard_since(long mark) {
   const long dropped = std::min(held, submitted_ - mark);
   stages_.erase(stages_.end() - dropped, stages_.end());
   submitted_ -= dropped;
+  next_ghosts_ = {};
   streams_.clear();
 }
 
@@ -60,12 +63,13 @@ void Pipeline::note_stream(const void* data, int entry_bytes) {
 
 int Pipeline::planes_per_tile() const {
   const Index plane_points = Index{layout_.extent[1]} * layout_.extent[2];
-  return static_cast<int>(std::max<Index>(1, kMinTilePoints / plane_points));
+  return static_cast<int>(std::max<Index>(1, kMinTilePoints / std::max<Index>(plane_points, 1)));
 }
 
 int Pipeline::bands() const {
   const Index plane_points = Index{layout_.extent[1]} * layout_.extent[2];
-  return static_cast<int>(std::clamp<Index>(plane_points / kMaxTilePoints, 1, layout_.extent[1]));
+  return static_cast<int>(
+      std::max<Index>(1, std::min<Index>(plane_points / kMaxTilePoints, layout_.extent[1])));
 }
 
 // Memory would stand idle while sweeps work in cache, so each sweep fetches a part of the next
@@ -85,30 +89,35 @@ void Pipeline::assign_prefetches(int first, int count) {
   }
 }
 
-void Pipeline::close_batch(const Context& context) {
-  if (--open_batches_ == 0) flush(context);
+void Pipeline::update_ghosts(const Context& context, const GhostUpdate& update) {
+  if (next_ghosts_.source != nullptr) flush(context);
+  next_ghosts_ = update;
+  if (!is_batching()) flush(context);
 }
 
 void Pipeline::make_room(const Context& context, const Layout& layout) {
-  if (stages_.size() == kMaxStages || !(layout == layout_)) flush(context);
+  if (stages_.size() == kMaxStages || !(layout == layout_)) run_held(context);
   layout_ = layout;
 }
 
-void Pipeline::run_stage(int stage, int task, Tile tile) {
-  for (int axis = 0; axis < 2; ++axis) {
-    tile.begin[axis] = std::max(tile.begin[axis], 0);
-    tile.end[axis] = std::min(tile.end[axis], layout_.extent[axis]);
-    if (tile.begin[axis] >= tile.end[axis]) return;
-  }
-  if (tile.begin[2] >= tile.end[2]) return;
-  tile.prefetch = stages_[stage].prefetch;
-  stages_[stage].run(stages_[stage].kernel, tile, partials_[task * kMaxStages + stage].values);
+Region Pipeline::all_of(int stage) const {
+  return {{0, 0, 0}, {layout_.extent[0], layout_.extent[1], stages_[stage].width}};
+}
+
+void Pipeline::run_tile(int stage, int task, const Region& region) {
+  if (region.is_empty()) return;
+  stages_[stage].run(stages_[stage].kernel, {region, stages_[stage].prefetch},
+                     partials_[task * kMaxStages + stage].values);
+}
+
+void Pipeline::run_stage(int stage, int task, const Region& region) {
+  run_tile(stage, task, intersection(region, stages_[stage].interior));
 }
 
 // Splits the slowest axis that gives every task work, or else the longest.
 void Pipeline::run_share(int stage, int task, int tasks) {
   const int width = stages_[stage].width;
-  Tile tile{{0, 0, 0}, {layout_.extent[0], layout_.extent[1], width}};
+  Region tile = all_of(stage);
   if (layout_.extent[0] >= 4 * tasks || layout_.extent[0] >= width / kLanes) {
     tile.begin[0] = split(layout_.extent[0], task, tasks);
     tile.end[0] = split(layout_.extent[0], task + 1, tasks);
@@ -149,7 +158,7 @@ void Pipeline::run_wavefront(int first, int count, int task, int low, int high, 
 
 // Each task runs a trapezoid of its slab that needs nothing from the others, and then the wedge
 // left between two slabs. No point is computed twice.
-void Pipeline::run_group(const Context& context, int first, int count, int tasks) {
+void Pipeline::run_interior(const Context& context, int first, int count, int tasks) {
   const char* label = stages_[first].label;
   if (count == 1) {
     run_tasks(context, label, tasks, [&](int task) { run_share(first, task, tasks); });
@@ -168,7 +177,49 @@ void Pipeline::run_group(const Context& context, int first, int count, int tasks
   });
 }
 
-void Pipeline::collect_results(const Context& context, int tasks) {
+void Pipeline::run_shell(const Context& context, int stage, int tasks, const Region& outer,
+                         const Region& inner) {
+  const Index points = outer.size() - inner.size();
+  if (points == 0) return;
+  if (points < kMinParallelWork) tasks = 1;
+  run_tasks(context, stages_[stage].label, tasks, [&](int task) {
+    visit_shell(outer, inner, [&](const Region& part) {
+      const int axis = part.extent(0) >= part.extent(1) ? 0 : 1;
+      Region share = part;
+      share.begin[axis] = part.begin[axis] + split(part.extent(axis), task, tasks);
+      share.end[axis] = part.begin[axis] + split(part.extent(axis), task + 1, tasks);
+      run_tile(stage, task, share);
+    });
+  });
+}
+
+// From the first stage that reads ghosts on, each stays one layer further from the seams. In the
+// shell, a stage's messages travel while it works on all but the outermost layer.
+void Pipeline::run_group(const Context& context, int first, int count, int tasks) {
+  const int end = first + count;
+  int first_narrow = first;
+  while (first_narrow < end && stages_[first_narrow].ghosts.source == nullptr) ++first_narrow;
+  Interior interior(layout_);
+  for (int s = first; s < end; ++s) {
+    Stage& stage = stages_[s];
+    stage.interior = s < first_narrow ? all_of(s) : interior.narrow(stage.width, stage.column_step);
+  }
+  if (first_narrow == first) stages_[first].ghosts.start();
+  run_interior(context, first, count, tasks);
+  for (int s = first_narrow; s < end; ++s) {
+    const Stage& stage = stages_[s];
+    Region done = stage.interior;
+    if (stage.ghosts.source != nullptr) {
+      if (s != first) stage.ghosts.start();
+      done = Interior(layout_).narrow(stage.width, stage.column_step);
+      run_shell(context, s, tasks, done, stage.interior);
+      stage.ghosts.finish();
+    }
+    run_shell(context, s, tasks, all_of(s), done);
+  }
+}
+
+void Pipeline::collect_results(int tasks) {
   for (std::size_t s = 0; s < stages_.size(); ++s) {
     const Stage& stage = stages_[s];
     if (stage.result_count == 0) continue;
@@ -179,11 +230,18 @@ void Pipeline::collect_results(const Context& context, int tasks) {
       }
       stage.results[n] = total;
     }
-    context.combine(stage.reduction, stage.results, stage.result_count);
   }
 }
 
 void Pipeline::flush(const Context& context) {
+  const GhostUpdate unclaimed = take_ghost_update();
+  run_held(context);
+  if (unclaimed.source == nullptr) return;
+  unclaimed.start();
+  unclaimed.finish();
+}
+
+void Pipeline::run_held(const Context& context) {
   const int count = static_cast<int>(stages_.size());
   if (count == 0) return;
   // Cutting rows moves their ends, where rounding may differ, so a Batch must not decide it.
@@ -202,12 +260,13 @@ void Pipeline::flush(const Context& context) {
     for (int first = 0; first < count; first += depth) {
       run_group(context, first, std::min(depth, count - first), tasks);
     }
-    collect_results(context, tasks);
+    collect_results(tasks);
   } catch (...) {
     discard();
     throw;
   }
-  discard();
+  stages_.clear();
+  streams_.clear();
 }
 
 }  // namespace terrace::detail

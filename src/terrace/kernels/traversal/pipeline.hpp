@@ -5,7 +5,9 @@
 #include <new>
 #include <terrace/kernels/context.hpp>
 #include <terrace/kernels/layout.hpp>
+#include <terrace/kernels/traversal/tile.hpp>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace terrace::detail {
@@ -13,18 +15,28 @@ namespace terrace::detail {
 inline constexpr int kMaxSums = 16;
 inline constexpr int kCacheLine = 64;
 
-/// Memory that a later tile will need: one cache line at `address + n * entry_bytes` for the chunk
-/// that starts at entry n.
-struct Prefetch {
-  std::uintptr_t address = 0;
-  int entry_bytes = 0;
+/// The components of a Vector, from its first owned entry.
+struct RawField {
+  void* data;
+  int entry_bytes;
+  int components;
+  Index component_stride;
 };
 
-/// Half-open ranges of planes, rows and columns.
-struct Tile {
-  int begin[3];
-  int end[3];
-  Prefetch prefetch{};
+/// Fills the ghosts of a field in two halves, between which kernels may work on its interior.
+class GhostSource {
+ public:
+  virtual ~GhostSource() = default;
+  virtual void start(const RawField& field) = 0;
+  virtual void finish(const RawField& field) = 0;
+};
+
+struct GhostUpdate {
+  GhostSource* source = nullptr;  ///< none if null
+  RawField field{};
+
+  void start() const { source->start(field); }
+  void finish() const { source->finish(field); }
 };
 
 /// One kernel, with its type erased. It may touch points at most one plane and one row away.
@@ -33,15 +45,20 @@ struct Stage {
   void (*run)(const void* kernel, const Tile& tile, double* partial);
   const void* kernel;
   int width;
+  int column_step;
   Reduction reduction = Reduction::sum;
   int result_count = 0;
   double* results = nullptr;
   bool can_prefetch = false;
   Prefetch prefetch{};
+  GhostUpdate ghosts{};  ///< that it reads
+  Region interior{};     ///< what it can do before any of its pass's ghosts have come
 };
 
 /// Runs CPU kernels on the threads. Inside a Batch it collects kernels on one grid and runs them as
 /// a wavefront, each one plane behind the last, so that data is read from memory once.
+/// The wavefront keeps away from other ranks' points, and the shell that it leaves follows a kernel
+/// at a time, with the exchanges in between.
 class Pipeline {
  public:
   explicit Pipeline(int threads);
@@ -50,6 +67,7 @@ class Pipeline {
   void submit(const Context& context, const Layout& layout, Stage stage, const Kernel& kernel) {
     make_room(context, layout);
     ++submitted_;
+    stage.ghosts = take_ghost_update();
     if constexpr (std::is_trivially_copyable_v<Kernel> && sizeof(Kernel) <= sizeof(KernelCopy)) {
       if (open_batches_ > 0) {
         stage.kernel = new (&copies_[stages_.size()]) Kernel(kernel);
@@ -65,13 +83,20 @@ class Pipeline {
   /// Says that the last kernel streams through a field on its grid.
   void note_stream(const void* data, int entry_bytes);
 
+  /// Says that the next kernel reads ghosts, at most one plane and one row deep. Outside a Batch
+  /// they are filled at once.
+  void update_ghosts(const Context& context, const GhostUpdate& update);
+  GhostUpdate take_ghost_update() { return std::exchange(next_ghosts_, {}); }
+
   void flush(const Context& context);
   void discard();
   /// Drops the held kernels that came after `submitted()` returned `mark`.
   void discard_since(long mark);
   long submitted() const { return submitted_; }
   void open_batch() { ++open_batches_; }
-  void close_batch(const Context& context);
+  /// Returns whether it was the outermost.
+  bool close_batch() { return --open_batches_ == 0; }
+  bool is_batching() const { return open_batches_ > 0; }
 
  private:
   struct alignas(64) KernelCopy {
@@ -90,16 +115,23 @@ class Pipeline {
   int planes_per_tile() const;
   int bands() const;
   void make_room(const Context& context, const Layout& layout);
-  void run_stage(int stage, int task, Tile tile);
+  void run_held(const Context& context);
+  void run_tile(int stage, int task, const Region& region);
+  void run_stage(int stage, int task, const Region& region);
+  Region all_of(int stage) const;
   void run_share(int stage, int task, int tasks);
   void run_wavefront(int first, int count, int task, int low, int high, int narrowing);
   void run_group(const Context& context, int first, int count, int tasks);
-  void collect_results(const Context& context, int tasks);
+  void run_interior(const Context& context, int first, int count, int tasks);
+  void run_shell(const Context& context, int stage, int tasks, const Region& outer,
+                 const Region& inner);
+  void collect_results(int tasks);
 
   int threads_;
   int open_batches_ = 0;
   long submitted_ = 0;
   Layout layout_;
+  GhostUpdate next_ghosts_;
   std::vector<Stage> stages_;
   std::vector<Stream> streams_;
   std::vector<KernelCopy> copies_;

@@ -12,22 +12,47 @@ using ThreadPolicy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::
 
 struct ThreadMap {
   Sites sites;
-  int rows;
+  int first[3], count[3];
 
-  explicit ThreadMap(const Sites& sites) : sites(sites), rows(sites.count(1)) {}
+  /// `part` is not empty.
+  ThreadMap(const Sites& sites, const Region& part) : sites(sites) {
+    for (int axis = 0; axis < 2; ++axis) {
+      first[axis] = sites.first_in(part, axis);
+      count[axis] =
+          (sites.end_in(part, axis) - first[axis] + sites.step[axis] - 1) / sites.step[axis];
+    }
+    first[2] = part.begin[2];
+    count[2] = part.extent(2);
+  }
 
   ThreadPolicy policy(const Context& context) const {
-    return ThreadPolicy(context.space(), 0, Index{sites.count(0)} * rows * sites.width);
+    return ThreadPolicy(context.space(), 0, Index{count[0]} * count[1] * count[2]);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Point operator()(std::int64_t thread) const {
-    const std::int64_t row = thread / sites.width;
-    const int i = sites.first[0] + static_cast<int>(row / rows) * sites.step[0];
-    const int j = sites.first[1] + static_cast<int>(row % rows) * sites.step[1];
-    const int k = static_cast<int>(thread % sites.width);
+    const std::int64_t row = thread / count[2];
+    const int i = first[0] + static_cast<int>(row / count[1]) * sites.step[0];
+    const int j = first[1] + static_cast<int>(row % count[1]) * sites.step[1];
+    const int k = first[2] + static_cast<int>(thread % count[2]);
     return {i, j, k, sites.row_start(i, j) + k, true};
   }
 };
+
+/// Calls `launch(ThreadMap)` for parts that make up the sites. Ghosts that the kernel reads travel
+/// while it works on the interior.
+template <class Launch>
+void launch_in_parts(const Context& context, const Sites& sites, const Launch& launch) {
+  const auto launch_part = [&](const Region& part) { launch(ThreadMap(sites, part)); };
+  const GhostUpdate ghosts = context.pipeline().take_ghost_update();
+  Region done{};
+  if (ghosts.source != nullptr) {
+    ghosts.start();
+    done = Interior(sites.layout).narrow(sites.width, sites.column_step);
+    if (!done.is_empty()) launch_part(done);
+    ghosts.finish();
+  }
+  visit_shell(sites.all(), done, launch_part);
+}
 
 template <class Kernel>
 struct PointLoop {
@@ -63,16 +88,14 @@ struct PointColourUpdate {
 };
 
 /// Kokkos's array reduction, which every supported version spells alike.
-template <int N, Reduction reduction, class Kernel>
-struct PointReduction {
+template <int N, Reduction reduction>
+struct ArrayReduction {
   using value_type = double[];
 
-  ThreadMap map;
-  Kernel kernel;
   unsigned value_count = N;
 
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread, double* totals) const {
-    const Sums<N> terms = kernel(map(thread));
+  KOKKOS_INLINE_FUNCTION static void add(const Sums<N>& terms, double* totals) {
+    TERRACE_UNROLL
     for (int n = 0; n < N; ++n) totals[n] = merge(reduction, totals[n], terms[n]);
   }
   KOKKOS_INLINE_FUNCTION void init(double* totals) const {
@@ -80,6 +103,28 @@ struct PointReduction {
   }
   KOKKOS_INLINE_FUNCTION void join(JoinedValue* into, const JoinedValue* from) const {
     for (int n = 0; n < N; ++n) into[n] = merge(reduction, into[n], from[n]);
+  }
+};
+
+/// Runs such a reduction, and adds its result to `totals`.
+template <int N, class Loop>
+void run_reduction(const Context& context, const char* label, const ThreadPolicy& policy,
+                   const Loop& loop, double* totals) {
+  Sums<N> part{};
+  Kokkos::parallel_reduce(
+      label, policy, loop,
+      Kokkos::View<double*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(part.values, N));
+  context.space().fence();
+  Loop::add(part, totals);
+}
+
+template <int N, Reduction reduction, class Kernel>
+struct PointReduction : ArrayReduction<N, reduction> {
+  ThreadMap map;
+  Kernel kernel;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread, double* totals) const {
+    this->add(kernel(map(thread)), totals);
   }
 };
 

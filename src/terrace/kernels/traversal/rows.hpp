@@ -35,14 +35,10 @@ struct Row {
 
 template <class Visit>
 void visit_rows(const Sites& sites, const Tile& tile, const Visit& visit) {
-  const auto first = [&](int axis) {
-    return tile.begin[axis] + ((tile.begin[axis] ^ sites.first[axis]) & (sites.step[axis] - 1));
-  };
-  const auto end = [&](int axis) {
-    return tile.end[axis] + (tile.end[axis] == sites.layout.extent[axis] ? sites.extra[axis] : 0);
-  };
-  for (int i = first(0); i < end(0); i += sites.step[0]) {
-    for (int j = first(1); j < end(1); j += sites.step[1]) {
+  const int end_plane = sites.end_in(tile, 0);
+  const int end_row = sites.end_in(tile, 1);
+  for (int i = sites.first_in(tile, 0); i < end_plane; i += sites.step[0]) {
+    for (int j = sites.first_in(tile, 1); j < end_row; j += sites.step[1]) {
       visit(Row{i, j, tile.begin[2], tile.end[2], sites.row_start(i, j)});
     }
   }
@@ -195,7 +191,7 @@ TERRACE_FLATTEN void run_tile(const void* stored, const Tile& tile, double* part
 
 template <class Loop>
 Stage stage_of(const char* label, const Loop& loop) {
-  return {label, run_tile<Loop>, nullptr, loop.sites.width};
+  return {label, run_tile<Loop>, nullptr, loop.sites.width, loop.sites.column_step};
 }
 
 }  // namespace terrace::detail

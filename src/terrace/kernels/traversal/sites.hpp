@@ -30,7 +30,8 @@ struct Sites {
   int step[2] = {1, 1};  ///< 1 or 2
   /// Planes and rows beyond the layout's last, from -1 to 2, for launches over cells or ghosts.
   int extra[2] = {0, 0};
-  Index offset = 0;  ///< added to every index
+  int column_step = 1;  ///< the layout's columns for each of the launch's
+  Index offset = 0;     ///< added to every index
 
   Sites(const Layout& layout) : layout(layout), width(layout.extent[2]) {}
 
@@ -44,8 +45,15 @@ struct Sites {
   KOKKOS_FORCEINLINE_FUNCTION Index row_start(int i, int j) const {
     return offset + i * layout.stride[0] + j * layout.stride[1];
   }
-  KOKKOS_FORCEINLINE_FUNCTION int count(int axis) const {
-    return (layout.extent[axis] + extra[axis] - first[axis] + step[axis] - 1) / step[axis];
+
+  Region all() const { return {{0, 0, 0}, {layout.extent[0], layout.extent[1], width}}; }
+
+  /// Of the planes or rows within a part of `all`.
+  int first_in(const Region& part, int axis) const {
+    return part.begin[axis] + ((part.begin[axis] ^ first[axis]) & (step[axis] - 1));
+  }
+  int end_in(const Region& part, int axis) const {
+    return part.end[axis] + (part.end[axis] == layout.extent[axis] ? extra[axis] : 0);
   }
 };
 

@@ -16,7 +16,8 @@ LinearHierarchy::Effort effort_on(int level, const LinearHierarchy& hierarchy,
   if (!shape.sweeps_vary) return {shape.pre_sweeps, shape.post_sweeps, visit_twice};
   if (!stated.empty()) return {stated[level].pre_sweeps, stated[level].post_sweeps, visit_twice};
   const double shrinkage =
-      static_cast<double>(hierarchy.layout(0).size()) / hierarchy.layout(level).size();
+      static_cast<double>(global_size(hierarchy.context(), hierarchy.layout(0))) /
+      static_cast<double>(global_size(hierarchy.context(), hierarchy.layout(level)));
   const auto grown = [factor = std::min(std::pow(shrinkage, 0.38), 3.0)](int sweeps) {
     return static_cast<int>(std::lround(sweeps * factor));
   };
@@ -40,7 +41,8 @@ CycleShape cycle_shape(const MultigridOptions& options, const LinearHierarchy::T
 std::vector<LevelReport> level_reports(const LinearHierarchy& hierarchy) {
   std::vector<LevelReport> levels;
   for (int level = 0; level < hierarchy.levels(); ++level) {
-    levels.push_back({hierarchy.name(level), hierarchy.layout(level).size()});
+    levels.push_back(
+        describe_level(hierarchy.name(level), hierarchy.context(), hierarchy.layout(level)));
     levels.back().entries = hierarchy.entries(level);
   }
   return levels;

@@ -22,7 +22,7 @@ CyclePreconditioner::CyclePreconditioner(std::shared_ptr<const LinearHierarchy> 
     : hierarchy_(checked(std::move(hierarchy), options)),
       options_(options),
       shape_(cycle_shape(options, hierarchy_->traits(), true)),
-      unreported_(kNoStopping, "residual", level_reports(*hierarchy_)) {
+      unreported_(hierarchy_->context(), kNoStopping, "residual", level_reports(*hierarchy_)) {
   if (options.precision == CyclePrecision::mixed && hierarchy_->traits().fits_float) {
     in_float_.emplace(*hierarchy_,
                       hierarchy_->float_levels(options.smoother, options.weight.value_or(0)),

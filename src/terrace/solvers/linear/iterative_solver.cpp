@@ -295,10 +295,14 @@ IterativeSolver::~IterativeSolver() = default;
 Report IterativeSolver::solve(const LinearOperator& a, Preconditioner& preconditioner,
                               const Vector<double>& b, Vector<double>& x,
                               const Stopping& stopping) {
-  Progress progress(stopping, "residual", {{"system", x.size()}}, kKrylovIterations);
-  iterate(a, preconditioner, b, x, progress);
-  x.context().fence();
-  return progress.finish(0);
+  const ProfileRegion region("terrace::solve");
+  return a.context().ranks().together([&] {
+    Progress progress(x.context(), stopping, "residual",
+                      {describe_level("system", x.context(), x.layout())}, kKrylovIterations);
+    iterate(a, preconditioner, b, x, progress);
+    x.context().fence();
+    return progress.finish(0);
+  });
 }
 
 std::optional<Failure> IterativeSolver::iterate(const LinearOperator& a,
@@ -306,7 +310,7 @@ std::optional<Failure> IterativeSolver::iterate(const LinearOperator& a,
                                                 const Vector<double>& b, Vector<double>& x,
                                                 Progress& progress, bool may_give_up) {
   require_alike("solve", recurrence_->residual(), a, b, x);
-  if (x.size() > 0) require_distinct("solve", b, x);
+  require_distinct("solve", b, x);
   return Solve(*recurrence_, {a, preconditioner, x, 1}, b, fallback_, progress, may_give_up)
       .iterate();
 }

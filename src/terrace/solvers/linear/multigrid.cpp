@@ -123,7 +123,7 @@ class Multigrid::Implementation {
                double setup_seconds) {
     require_alike("solve", *this, b, x);
     require_distinct("solve", b, x);
-    Progress progress(stopping, "residual", levels_);
+    Progress progress(context(), stopping, "residual", levels_);
     const double b_norm = norm(b);
     progress.set_reference(b_norm);
     if (b_norm == 0) fill(x, 0);
@@ -235,16 +235,24 @@ class Multigrid::Implementation {
 
 Multigrid::Multigrid(const Stencil<double>& a, const MultigridOptions& options) {
   const Stopwatch watch;
-  *this = Multigrid(best_hierarchy(a, options), options);
+  const auto hierarchy = a.context().ranks().together([&] {
+    const ProfileRegion region("terrace::setup");
+    return best_hierarchy(a, options);
+  });
+  *this = Multigrid(hierarchy, options);
   setup_seconds_ = watch.seconds();
 }
 
 Multigrid::Multigrid(std::shared_ptr<const LinearHierarchy> hierarchy,
                      const MultigridOptions& options) {
   const Stopwatch watch;
-  validate(options);
+  const ProfileRegion region("terrace::setup");
   require(hierarchy != nullptr, "Multigrid needs a hierarchy");
-  implementation_ = std::make_unique<Implementation>(std::move(hierarchy), options);
+  const Communicator ranks = hierarchy->context().ranks();
+  ranks.together([&] {
+    validate(options);
+    implementation_ = std::make_unique<Implementation>(std::move(hierarchy), options);
+  });
   setup_seconds_ = watch.seconds();
 }
 
@@ -253,7 +261,9 @@ Multigrid& Multigrid::operator=(Multigrid&&) noexcept = default;
 Multigrid::~Multigrid() = default;
 
 Report Multigrid::solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping) {
-  return implementation_->solve(b, x, stopping, setup_seconds_);
+  const ProfileRegion region("terrace::solve");
+  return implementation_->context().ranks().together(
+      [&] { return implementation_->solve(b, x, stopping, setup_seconds_); });
 }
 
 }  // namespace terrace

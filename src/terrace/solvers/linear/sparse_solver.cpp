@@ -71,10 +71,10 @@ class SparseSolver::Implementation {
 
   Report solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping) {
     require_alike("solve", a_.matrix, b, x);
-    if (x.size() > 0) require_distinct("solve", b, x);
+    require_distinct("solve", b, x);
     std::vector<LevelReport> levels{{"matrix", b.size()}};
     levels[0].entries = a_.matrix.entries();
-    Progress progress(stopping, "residual",
+    Progress progress(x.context(), stopping, "residual",
                       multigrid_ ? level_reports(multigrid_->hierarchy()) : levels,
                       kKrylovIterations);
     if (multigrid_) multigrid_->report_to(&progress);

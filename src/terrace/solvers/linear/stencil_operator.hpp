@@ -10,7 +10,7 @@ namespace terrace {
 /// A Stencil, whose coefficients it shares.
 class StencilOperator final : public LinearOperator {
  public:
-  explicit StencilOperator(Stencil<double> a) : a_(std::move(a)) {}
+  explicit StencilOperator(Stencil<double> a) : a_(std::move(a)) { share_links(a_); }
 
   const Context& context() const override { return a_.context(); }
   Layout layout() const override { return a_.layout(); }

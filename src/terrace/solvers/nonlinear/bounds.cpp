@@ -15,7 +15,7 @@ void read_bounds(const Bounds& bounds, Box& box) {
   require(!std::isnan(max_norm(box.lower)), "the lower bound holds NaN");
   require(!std::isnan(max_norm(box.upper)), "the upper bound holds NaN");
   throw Error(join_text("the bounds are crossed: at ", static_cast<Index>(empty), " of ",
-                        box.lower.size(),
+                        global_size(box.lower),
                         " entries the lower one is above the upper one, or no finite value fits"));
 }
 

@@ -141,18 +141,24 @@ void relabel(const std::vector<LevelReport>& last, std::vector<LevelReport>& cou
   for (std::size_t n = 0; n < last.size(); ++n) {
     counted[n].name = last[n].name;
     counted[n].unknowns = last[n].unknowns;
+    counted[n].ranks = last[n].ranks;
   }
 }
 
 }  // namespace
 
 Minimizer::Minimizer(Objective& objective, const MinimizeOptions& options)
-    : objective_(&objective), options_(resolved(options, objective.has_hessian())) {
+    : objective_(&objective) {
+  const ProfileRegion region("terrace::setup");
   const Stopwatch watch;
-  if (options_.hessian != HessianKind::exact && options_.method != Method::mlgd) {
-    with_secants_ = std::make_unique<SecantObjective>(objective, options_);
-  }
-  finest_ = std::make_unique<RecursionLevel>(with_secants_ ? *with_secants_ : objective, options_);
+  objective.context().ranks().together([&] {
+    options_ = resolved(options, objective.has_hessian());
+    if (options_.hessian != HessianKind::exact && options_.method != Method::mlgd) {
+      with_secants_ = std::make_unique<SecantObjective>(objective, options_);
+    }
+    finest_ =
+        std::make_unique<RecursionLevel>(with_secants_ ? *with_secants_ : objective, options_);
+  });
   objective.context().fence();
   setup_seconds_ = watch.seconds();
 }
@@ -166,10 +172,15 @@ Report Minimizer::minimize(Vector<double>& x, const Stopping& stopping) {
 }
 
 Report Minimizer::minimize(Vector<double>& x, const Bounds& bounds, const Stopping& stopping) {
+  const ProfileRegion region("terrace::minimize");
+  return objective_->context().ranks().together([&] { return run(x, bounds, stopping); });
+}
+
+Report Minimizer::run(Vector<double>& x, const Bounds& bounds, const Stopping& stopping) {
   require_alike("minimize", *objective_, x);
   std::vector<LevelReport> levels = finest_->describe();
   if (finest_->chooses_levels()) levels.resize(RecursionLevel::kMostChosenLevels);
-  Progress progress(stopping, "gradient", std::move(levels));
+  Progress progress(x.context(), stopping, "gradient", std::move(levels));
   try {
     finest_->begin(x, bounds);
     UnboundedWatch unbounded(*objective_, finest_->current().value);

@@ -29,6 +29,8 @@ class Minimizer {
   Report minimize(Vector<double>& x, const Bounds& bounds, const Stopping& stopping = {});
 
  private:
+  Report run(Vector<double>& x, const Bounds& bounds, const Stopping& stopping);
+
   Objective* objective_;
   MinimizeOptions options_;
   /// Stands in for the objective where its Hessian comes from gradients.

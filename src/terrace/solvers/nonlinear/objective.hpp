@@ -32,6 +32,7 @@ class Objective {
   virtual const Layout& layout() const = 0;
 
   /// Returns the value and writes the gradient. Outside its domain it returns NaN or infinity.
+  /// On several ranks, each returns the whole value.
   virtual double value_and_gradient(const Vector<double>& x, Vector<double>& gradient) = 0;
 
   /// The Hessian at x, which is always the point evaluated last. It is used until the next
@@ -85,7 +86,7 @@ class Objective {
   virtual bool allows_batching() const { return false; }
 
   /// A label for reports.
-  virtual std::string name() const { return std::to_string(layout().size()); }
+  virtual std::string name() const { return std::to_string(global_size(*this)); }
 };
 
 /// f(after) - f(before) over a step with `initial_slope` = gradient(before)·step, for which a model

@@ -22,15 +22,20 @@ Vector<double>* PastSteps::combine(const Hessian& hessian, const Vector<double>&
   Step& newest = steps_.front();
   if (free != nullptr) multiply(*free, newest.step, newest.step);
   hessian.apply(newest.step, newest.product);
-  newest.curvature = dot(newest.step, newest.product);
+  const std::vector<double> sums = d.context().in_one_reduction([&] {
+    std::vector<double> dots;
+    for (std::size_t n = 0; n < count_; ++n) dots.push_back(dot(d, steps_[n].product));
+    for (std::size_t n = 0; n < count_; ++n) dots.push_back(dot(g, steps_[n].step));
+    dots.push_back(dot(newest.step, newest.product));
+    return dots;
+  });
+  const double* couplings = sums.data();
+  const double* slopes = couplings + count_;
+  newest.curvature = sums.back();
   if (!(newest.curvature > 0)) return nullptr;
-
-  std::vector<double> couplings, slopes;
   double curvature = direction.curvature;
   double slope = direction.slope;
   for (std::size_t n = 0; n < count_; ++n) {
-    couplings.push_back(dot(d, steps_[n].product));
-    slopes.push_back(dot(g, steps_[n].step));
     const double ratio = couplings[n] / steps_[n].curvature;
     curvature -= ratio * couplings[n];
     slope -= ratio * slopes[n];

@@ -44,8 +44,11 @@ DirectionMeasures ProjectedSteps::smooth(const Hessian& hessian, const Vector<do
     stiffness = std::max(stiffness, curvature / weighted_square(sizes, change_));
   }
   confine(room, 1, d);
-  const auto [slope, residual_slope] = dots(g, residual_, d);
-  DirectionMeasures direction{slope, slope - residual_slope, dot(d, d)};
+  const auto [slope, residual_slope, square] = d.context().in_one_reduction([&] {
+    const auto slopes = dots(g, residual_, d);
+    return std::array{slopes[0], slopes[1], dot(d, d)};
+  });
+  DirectionMeasures direction{slope, slope - residual_slope, square};
   direction.extra_products = probes + 1;
   return direction;
 }

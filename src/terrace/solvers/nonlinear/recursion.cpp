@@ -70,7 +70,8 @@ void RecursionLevel::choose_levels(Progress& progress) {
 std::vector<LevelReport> RecursionLevel::describe() const {
   std::vector<LevelReport> levels;
   for (const RecursionLevel* level = this; level != nullptr; level = level->coarse_.get()) {
-    levels.push_back({level->state_.objective.name(), level->state_.gradient.size()});
+    const Objective& objective = level->state_.objective;
+    levels.push_back(describe_level(objective.name(), objective.context(), objective.layout()));
   }
   return levels;
 }
@@ -150,15 +151,14 @@ void RecursionLevel::upgrade_coarse_models() {
 }
 
 void RecursionLevel::allow_revisits(double most_unknowns) {
-  const auto unknowns = static_cast<double>(x().size());
+  const auto unknowns = static_cast<double>(global_size(x()));
   revisits_ = coarse_ && unknowns <= most_unknowns;
   if (coarse_) coarse_->allow_revisits(revisits_ || depth_ == 0 ? unknowns / 3.4 : most_unknowns);
 }
 
 StepOutcome RecursionLevel::iterate(Descent descent, double tolerance, Progress& progress,
                                     bool is_last) {
-  std::optional<Batch> batch;
-  if (state_.objective.allows_batching()) batch.emplace(state_.gradient.context());
+  const Batch batch(state_.gradient.context(), state_.objective.allows_batching());
   const double gradient_norm = state_.current.gradient_norm;
   auto step = propose(descent, tolerance, progress);
   coarse_is_in_step_ = false;

@@ -175,8 +175,9 @@ std::optional<Proposal> StepProposer::krylov(const Hessian& hessian, int max_ite
   // Tightening with the gradient makes Newton's convergence superlinear.
   const double forcing =
       subproblem_rtol_.value_or(std::clamp(norm / state_.first_gradient_norm, 1e-6, 0.01));
-  const LanczosStep::Limits limits{std::max(forcing * norm, tolerance / 2),
-                                   static_cast<int>(std::min<Index>(max_iterations, 4 * g.size()))};
+  const LanczosStep::Limits limits{
+      std::max(forcing * norm, tolerance / 2),
+      static_cast<int>(std::min<Index>(max_iterations, 4 * global_size(g)))};
   if (state_.bounds() != nullptr) return bounded_krylov(hessian, limits, products);
   const auto direction = lanczos_->solve(hessian, g, norm, *state_.control, limits, state_.trial);
   products += lanczos_->products();
@@ -193,7 +194,7 @@ std::optional<Proposal> StepProposer::bounded_krylov(const Hessian& hessian,
   std::unique_ptr<StepControl> ball;
   if (state_.uses_max_norm) {
     ball = make_step_control({});
-    ball->inherit(*state_.control, 1 / std::sqrt(state_.trial.size()));
+    ball->inherit(*state_.control, 1 / std::sqrt(global_size(state_.trial)));
   }
   StepControl& control = ball ? *ball : *state_.control;
   const Room& room = *state_.room();

@@ -211,7 +211,7 @@ Report minimize_by_subspaces(Objective& objective, const std::vector<Subspace>& 
   objective.begin_solve(x, false);
   SubspaceCorrection correction(objective, subspaces, options);
   const double setup_seconds = watch.seconds();
-  Progress progress(stopping, "gradient", correction.describe());
+  Progress progress(x.context(), stopping, "gradient", correction.describe());
   correction.solve(x, progress);
   x.context().fence();
   return progress.finish(setup_seconds, objective.remark());
