@@ -3,3 +3,8 @@ foreach(name IN ITEMS own_energy own_mesh pointwise_energy sparse_matrix time_st
   target_link_libraries(example_${name} PRIVATE Terrace::terrace)
 endforeach()
 target_link_libraries(example_sparse_matrix PRIVATE Kokkos::kokkoskernels)
+
+if(TERRACE_ENABLE_MPI)
+  add_executable(example_many_ranks many_ranks.cpp)
+  target_link_libraries(example_many_ranks PRIVATE Terrace::terrace)
+endif()

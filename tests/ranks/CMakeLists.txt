@@ -17,3 +17,18 @@ function(terrace_add_rank_tests target folder)
 endfunction()
 
 terrace_add_rank_tests(terrace_rank_grid_tests grid)
+
+add_test(NAME abort_if_ranks_are_blocked
+  COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:terrace_rank_grid_tests>
+    --gtest_also_run_disabled_tests --gtest_filter=*AbortsIf*)
+set_tests_properties(abort_if_ranks_are_blocked PROPERTIES
+  ENVIRONMENT "OMP_NUM_THREADS=1;${rank_test_environment}"
+  PASS_REGULAR_EXPRESSION "terrace: error: no more \\(on rank 1; the other ranks do not answer\\)")
+
+if(TERRACE_BUILD_EXAMPLES)
+  add_test(NAME example_many_ranks
+    COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:example_many_ranks>)
+  set_tests_properties(example_many_ranks PROPERTIES
+    ENVIRONMENT "OMP_NUM_THREADS=1;${rank_test_environment}"
+    PASS_REGULAR_EXPRESSION "converged after [1-9] iterations on 3 ranks; the film sags by 0\\.075")
+endif()

@@ -108,6 +108,16 @@ TEST(Failure, OnSeveralRanksAtOnce) {
   }
 }
 
+// It ends the job, so CMake runs it alone.
+TEST(Failure, DISABLED_AbortsIfTheOthersAreBlocked) {
+  const Communicator ranks = world({std::nullopt, 8, 0.2});
+  ranks.together([&] {
+    require(ranks.rank() != 1, "no more");
+    MPI_Barrier(MPI_COMM_WORLD);
+  });
+  ADD_FAILURE();
+}
+
 TEST(Communicator, RefusesWhatIsNoCommunicator) {
   EXPECT_THAT([] { from_mpi(MPI_COMM_NULL); }, ThrowsMessage<Error>(HasSubstr("MPI_COMM_NULL")));
   EXPECT_THAT([] { world({std::nullopt, 0}); }, ThrowsMessage<Error>(HasSubstr("least_unknowns")));

@@ -77,7 +77,9 @@ EnergyAssembly::EnergyAssembly(const Grid& grid, CompiledDensity density)
   }
 }
 
-void EnergyAssembly::read_faces() { faces_ = FaceTerms(grid(), density_.components); }
+void EnergyAssembly::read_faces() {
+  grid().context().ranks().together([&] { faces_ = FaceTerms(grid(), density_.components); });
+}
 
 template <class Visit>
 void EnergyAssembly::for_each_sum(Vector<double>& gradient, const Visit& visit) {

@@ -137,6 +137,7 @@ FaceTerms::FaceTerms(const Grid& grid, int components, int first_component) : an
   }
   found.back() = static_cast<double>(natural.size());
   const Communicator& ranks = grid.context().ranks();
+  grid.context().flush();
   if (!ranks.is_alone()) ranks.reduce(Reduction::sum, found.data(), components + 1);
   for (int a = 0; a < components; ++a) anchors_[a] = found[a] > 0;
   has_natural_terms_ = found.back() > 0;

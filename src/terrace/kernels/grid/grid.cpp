@@ -17,7 +17,7 @@ void require_valid_box(const std::vector<Index>& points, const std::vector<doubl
             " points per side, not ", count);
     total *= static_cast<double>(count);
   }
-  constexpr double kMaxPoints = 1e12;
+  constexpr double kMaxPoints = 1e15;
   require(total <= kMaxPoints, "a grid of ", total, " points is beyond memory: the limit is ",
           kMaxPoints);
   for (const double length : lengths) {

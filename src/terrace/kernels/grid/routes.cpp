@@ -45,10 +45,22 @@ void visit_images(const GridShape& shape, const Region& held, const Region& want
   }
 }
 
+// Rules out most of many pieces quickly.
+bool may_meet(const GridShape& shape, const Region& a, const Region& b) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const int gap = std::max(a.begin[axis] - b.end[axis], b.begin[axis] - a.end[axis]);
+    const int gap_across_face = shape.extent[axis] - gap - a.extent(axis) - b.extent(axis);
+    if (gap > kDeepestGhosts && (!shape.periodic[axis] || gap_across_face > kDeepestGhosts))
+      return false;
+  }
+  return true;
+}
+
 template <class Visit>
 void visit_overlaps(const Partition& from, const Piece& source, const Partition& to,
                     const Piece& target, const Reach& reach, const Visit& visit) {
   const GridShape& shape = to.shape();
+  if (!may_meet(shape, source.region, target.region)) return;
   const Region held = held_by(source, shape);
   if (held.is_empty()) return;
   const bool is_in_place = &from == &to && source.rank == target.rank;

@@ -18,19 +18,20 @@ namespace {
 using detail::Message;
 
 bool mpi_reads_device_memory() {
-  if (kRunsOnHost) return true;
-#if defined(KOKKOS_ENABLE_CUDA) && \
-    (defined(OMPI_HAVE_MPI_EXT_CUDA) || defined(MPIX_GPU_SUPPORT_CUDA))
-  if (MPIX_Query_cuda_support() == 1) return true;
-#elif defined(KOKKOS_ENABLE_HIP) && defined(OMPI_HAVE_MPI_EXT_ROCM)
-  if (MPIX_Query_rocm_support() == 1) return true;
-#endif
-#ifdef CRAY_MPICH_VERSION
+  int is_aware = 0;
+#if defined(CRAY_MPICH_VERSION)
   const char* setting = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
-  return setting != nullptr && std::string(setting) == "1";
-#else
-  return false;
+  is_aware = setting != nullptr && std::string(setting) == "1" ? 1 : 0;
+#elif defined(KOKKOS_ENABLE_CUDA) && defined(OMPI_HAVE_MPI_EXT_CUDA)
+  is_aware = MPIX_Query_cuda_support();
+#elif defined(KOKKOS_ENABLE_HIP) && defined(OMPI_HAVE_MPI_EXT_ROCM)
+  is_aware = MPIX_Query_rocm_support();
+#elif defined(KOKKOS_ENABLE_CUDA) && defined(MPIX_GPU_SUPPORT_CUDA)
+  MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &is_aware);
+#elif defined(KOKKOS_ENABLE_HIP) && defined(MPIX_GPU_SUPPORT_HIP)
+  MPIX_GPU_query_support(MPIX_GPU_SUPPORT_HIP, &is_aware);
 #endif
+  return kRunsOnHost || is_aware != 0;
 }
 
 // No return code is checked, so errors must be fatal whatever the application has chosen.
