@@ -6,6 +6,7 @@
 #include <terrace/kernels/grid/stencil_apply.hpp>
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
+#include <terrace/kernels/sparse/assembly.hpp>
 #include <terrace/kernels/sparse/structure.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 #include <terrace/problems/callback_objective.hpp>

@@ -4,7 +4,7 @@
 namespace terrace {
 
 CleanMatrix::CleanMatrix(const SparseMatrix& a) : matrix(a), survey() {
-  require(a.rows() == a.columns(), "the matrix must be square, not ", a.rows(), " x ", a.columns());
+  require_square(a);
   survey = terrace::survey(a);
   if (!survey.is_sorted) {
     matrix = sorted_and_merged(a);

@@ -153,7 +153,7 @@ Aggregates aggregate(const SparseMatrix& a, const Strength& strength) {
 
   const int* roots = all_roots.data();
   int* numbers = spare.data();
-  const auto count = static_cast<int>(accumulate(
+  const auto count = static_cast<int>(counts_to_starts(
       context, "terrace::sparse::number_roots", a.rows(), numbers,
       KOKKOS_LAMBDA(int i) { return roots[i] == i; }));
   const List<int> of_row(context, a.rows());

@@ -1,6 +1,7 @@
 #include <limits>
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/library_kernels.hpp>
 #include <terrace/kernels/sparse/quad.hpp>
@@ -9,10 +10,7 @@
 namespace terrace {
 namespace {
 
-using detail::for_each_item;
-using detail::rows_of;
-using detail::sum_over_items;
-using detail::Sums;
+using namespace detail;
 
 template <class T>
 void require_fit(const char* operation, const SparseMatrix& a, const Vector<double>& x,
@@ -30,13 +28,73 @@ bool uses_library(const SparseMatrix& a) { return a.context().traversal() == Tra
 struct RowProducts {
   MatrixRows a;
   Offset entries;
+  const double* x;
 
-  explicit RowProducts(const SparseMatrix& a) : a(a.data()), entries(a.entries()) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION double operator()(int i, const double* x) const {
-    return detail::row_times<8>(a.offsets, a.indices, a.values, entries, i, x);
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(int i) const {
+    return row_times<8>(a.offsets, a.indices, a.values, entries, i, x);
   }
 };
+
+// A null x stands for zero.
+struct SeamProducts {
+  MatrixRows a;
+  int own;
+  const double* x;
+  const double* ghosts;
+
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(int i) const {
+    double sum = 0;
+    for (Offset n = a.offsets[i]; n < a.offsets[i + 1]; ++n) {
+      const int j = a.indices[n];
+      if (x != nullptr || j >= own) sum += a.values[n] * *(j < own ? x + j : ghosts + (j - own));
+    }
+    return sum;
+  }
+};
+
+// The sum of `finish(i, row i times x)` over this rank's rows.
+template <class Finish>
+double sum_over_products(const char* label, const SparseMatrix& a, const double* x,
+                         const Finish& finish) {
+  const Context context = a.context().local();
+  const RowProducts row_times{a.data(), static_cast<Offset>(a.entries()), x};
+  start_sharing(a.halo(), x);
+  if (a.seam().count() == 0) {
+    const double sum = sum_over_items<1>(
+        context, label, rows_of(a),
+        KOKKOS_LAMBDA(int i) { return Sums<1>{{finish(i, row_times(i))}}; })[0];
+    finish_sharing<double>(a.halo());
+    return sum;
+  }
+  const bool* waits = a.seam().holds.data();
+  const double inner = sum_over_items<1>(
+      context, label, rows_of(a),
+      KOKKOS_LAMBDA(int i) { return Sums<1>{{waits[i] ? 0 : finish(i, row_times(i))}}; })[0];
+  const SeamProducts seam_times{a.data(), a.columns(), x, finish_sharing<double>(a.halo())};
+  const int* seam = a.seam().rows.data();
+  return inner + sum_over_items<1>(
+                     context, label, seam_of(a), KOKKOS_LAMBDA(int n) {
+                       return Sums<1>{{finish(seam[n], seam_times(seam[n]))}};
+                     })[0];
+}
+
+double over_ranks(const Context& context, double sum) {
+  context.combine_later(Reduction::sum, &sum, 1);
+  context.settle();
+  return sum;
+}
+
+// y = A x + keep y
+void apply_by_library(const SparseMatrix& a, const double* x, double keep, double* y) {
+  start_sharing(a.halo(), x);
+  library_apply(a, with_zero_ghosts(a.halo(), x), keep, y);
+  const SeamProducts ghosts_times{a.data(), a.columns(), nullptr, finish_sharing<double>(a.halo())};
+  const int* seam = a.seam().rows.data();
+  if (a.seam().count() == 0) return;
+  for_each_item(
+      a.context(), "terrace::sparse::add_ghosts", seam_of(a),
+      KOKKOS_LAMBDA(int n) { y[seam[n]] += ghosts_times(seam[n]); });
+}
 
 // r = factor (b - r); returns r·r.
 double subtract_from(const Vector<double>& b, double factor, Vector<double>& r) {
@@ -54,24 +112,24 @@ double subtract_from(const Vector<double>& b, double factor, Vector<double>& r) 
 
 void apply(const SparseMatrix& a, const Vector<double>& x, Vector<double>& y) {
   require_fit("apply", a, x, y);
-  if (uses_library(a)) return detail::library_apply(a, x.data(), 0, y.data());
-  const RowProducts row_times(a);
-  const double* in = x.data();
+  if (uses_library(a)) return apply_by_library(a, x.data(), 0, y.data());
   double* out = y.data();
-  for_each_item(
-      a.context(), "terrace::sparse::apply", rows_of(a),
-      KOKKOS_LAMBDA(int i) { out[i] = row_times(i, in); });
+  sum_over_products(
+      "terrace::sparse::apply", a, x.data(), KOKKOS_LAMBDA(int i, double product) {
+        out[i] = product;
+        return 0.0;
+      });
 }
 
 void apply_and_add(const SparseMatrix& a, const Vector<double>& x, Vector<double>& y) {
   require_fit("apply_and_add", a, x, y);
-  if (uses_library(a)) return detail::library_apply(a, x.data(), 1, y.data());
-  const RowProducts row_times(a);
-  const double* in = x.data();
+  if (uses_library(a)) return apply_by_library(a, x.data(), 1, y.data());
   double* out = y.data();
-  for_each_item(
-      a.context(), "terrace::sparse::apply_and_add", rows_of(a),
-      KOKKOS_LAMBDA(int i) { out[i] += row_times(i, in); });
+  sum_over_products(
+      "terrace::sparse::apply_and_add", a, x.data(), KOKKOS_LAMBDA(int i, double product) {
+        out[i] += product;
+        return 0.0;
+      });
 }
 
 double apply_and_dot(const SparseMatrix& a, const Vector<double>& x, Vector<double>& y) {
@@ -81,15 +139,14 @@ double apply_and_dot(const SparseMatrix& a, const Vector<double>& x, Vector<doub
     apply(a, x, y);
     return dot(x, y);
   }
-  const RowProducts row_times(a);
   const double* in = x.data();
   double* out = y.data();
-  return sum_over_items<1>(
-      a.context(), "terrace::sparse::apply_and_dot", rows_of(a), KOKKOS_LAMBDA(int i) {
-        const double product = row_times(i, in);
+  const double sum = sum_over_products(
+      "terrace::sparse::apply_and_dot", a, in, KOKKOS_LAMBDA(int i, double product) {
         out[i] = product;
-        return Sums<1>{{product * in[i]}};
-      })[0];
+        return product * in[i];
+      });
+  return over_ranks(a.context(), sum);
 }
 
 template <class T>
@@ -105,16 +162,15 @@ double residual(const SparseMatrix& a, const Vector<double>& b, const Vector<dou
       return subtract_from(b, factor, r);
     }
   }
-  const RowProducts row_times(a);
   const double* right = b.data();
-  const double* in = x.data();
   T* out = r.data();
-  return sum_over_items<1>(
-      a.context(), "terrace::sparse::residual", rows_of(a), KOKKOS_LAMBDA(int i) {
-        const double entry = factor * (right[i] - row_times(i, in));
+  const double sum = sum_over_products(
+      "terrace::sparse::residual", a, x.data(), KOKKOS_LAMBDA(int i, double product) {
+        const double entry = factor * (right[i] - product);
         out[i] = static_cast<T>(entry);
-        return Sums<1>{{entry * entry}};
-      })[0];
+        return entry * entry;
+      });
+  return over_ranks(a.context(), sum);
 }
 
 template double residual(const SparseMatrix&, const Vector<double>&, const Vector<double>&, double,
@@ -127,11 +183,14 @@ double rounding_error(const SparseMatrix& a, const Vector<double>& x) {
   require_fit("rounding_error", a, x, magnitudes);
   const MatrixRows rows = a.data();
   const double* in = x.data();
+  const double* ghosts = ghost_values(a.halo(), in);
+  const int own = a.columns();
   double* out = magnitudes.data();
   for_each_item(
       a.context(), "terrace::sparse::rounding_error", rows_of(a), KOKKOS_LAMBDA(int i) {
         for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
-          out[i] += math::abs(rows.values[n] * in[rows.indices[n]]);
+          const int j = rows.indices[n];
+          out[i] += math::abs(rows.values[n] * (j < own ? in[j] : ghosts[j - own]));
         }
       });
   return std::numeric_limits<double>::epsilon() * norm(magnitudes);

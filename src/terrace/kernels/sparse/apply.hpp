@@ -23,7 +23,7 @@ double residual(const SparseMatrix& a, const Vector<double>& b, const Vector<dou
 /// A bound on the norm of the residual that rounding x to double can cause.
 double rounding_error(const SparseMatrix& a, const Vector<double>& x);
 
-/// Zero where there is no entry.
+/// Of a square matrix. Zero where there is no entry.
 Vector<double> diagonal(const SparseMatrix& a);
 
 }  // namespace terrace

@@ -93,7 +93,7 @@ Prolongation from_ends(const Context& context, const DeviceArray<const Edge>& ed
                        float of_tail, float of_head) {
   const int count = static_cast<int>(edges.extent(0));
   const auto offsets = allocate<Offset>(context, Index{count} + 1, kPurpose);
-  const Index entries = accumulate(
+  const Index entries = counts_to_starts(
       context, "terrace::edges::starts", count, offsets.data(),
       KOKKOS_LAMBDA(int n) { return edges(n).tail != edges(n).head ? 2 : 0; });
   const auto indices = allocate<int>(context, entries, kPurpose);

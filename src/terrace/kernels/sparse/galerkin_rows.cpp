@@ -19,15 +19,15 @@ constexpr int most_pitch(int width) { return width == 0 ? kMaxWidth : 8; }
 template <int Width>
 class NodeProducts {
  public:
-  NodeProducts(const SparseMatrix& a, const Prolongation& p)
+  NodeProducts(const SparseMatrix& a, const GalerkinFactors& p)
       : a_(a.data()),
-        p_(p.by_row().data()),
-        r_(p.by_node().data()),
+        p_(p.prolongation.data()),
+        r_(p.restriction.data()),
         a_entries_(a.entries()),
         a_rows_(a.rows()),
-        any_width_(p.width()),
-        fine_(a.rows(), pitch()),
-        coarse_(p.coarse_nodes(), pitch() * width()) {}
+        any_width_(p.width),
+        fine_(a.columns(), pitch()),
+        coarse_(p.nodes, pitch() * width()) {}
 
   int width() const { return Width > 0 ? Width : any_width_; }
 
@@ -223,11 +223,12 @@ void run_tasks(const char* label, const Items& tasks, const Task& task) {
 }
 
 template <int Width>
-std::optional<SparseMatrix> first_product(const SparseMatrix& a, const Prolongation& p,
+std::optional<SparseMatrix> first_product(const SparseMatrix& a, const GalerkinFactors& p,
                                           const Parts& parts, Index most_entries) {
   const Context& context = a.context();
   const Items tasks{parts.count(), a.entries()};
-  const auto offsets = allocate<Offset>(context, Index{p.columns()} + 1, kPurpose);
+  const int rows = p.restriction.rows() * p.width;
+  const auto offsets = allocate<Offset>(context, Index{rows} + 1, kPurpose);
   Offset* lengths = offsets.data();
   std::vector<RowBuffer> buffers(tasks.count);
   std::atomic<Index> stored = 0;
@@ -260,21 +261,22 @@ std::optional<SparseMatrix> first_product(const SparseMatrix& a, const Prolongat
 
   if (stored > most_entries) return std::nullopt;
   Offset entries = 0;
-  for (int row = 0; row < p.columns(); ++row) entries += std::exchange(lengths[row], entries);
-  lengths[p.columns()] = entries;
+  for (int row = 0; row < rows; ++row) entries += std::exchange(lengths[row], entries);
+  lengths[rows] = entries;
   const auto indices = allocate<int>(context, static_cast<Index>(entries), kPurpose);
   const auto values = allocate<double>(context, static_cast<Index>(entries), kPurpose);
   run_tasks("terrace::sparse::join_rows", tasks, [&](int part) {
     const RowBuffer buffer = std::move(buffers[part]);
-    const Offset start = offsets.data()[Index{parts.begin(part)} * p.width()];
+    const Offset start = offsets.data()[Index{parts.begin(part)} * p.width];
     std::copy(buffer.indices.begin(), buffer.indices.end(), indices.data() + start);
     std::copy(buffer.values.begin(), buffer.values.end(), values.data() + start);
   });
-  return SparseMatrix(SparseMatrix::Unchecked{}, context, p.columns(), offsets, indices, values);
+  return SparseMatrix(SparseMatrix::Unchecked{}, context, p.nodes * p.width, offsets, indices,
+                      values);
 }
 
 template <int Width>
-void later_product(const SparseMatrix& a, const Prolongation& p, const Parts& parts,
+void later_product(const SparseMatrix& a, const GalerkinFactors& p, const Parts& parts,
                    SparseMatrix& coarse) {
   const MatrixRows rows = coarse.data();
   auto* values = const_cast<double*>(rows.values);
@@ -292,24 +294,25 @@ void later_product(const SparseMatrix& a, const Prolongation& p, const Parts& pa
   });
 }
 
-Parts node_parts(const SparseMatrix& a, const Prolongation& p) {
+Parts node_parts(const SparseMatrix& a, const GalerkinFactors& p) {
   a.context().fence();
-  return Parts::for_threads(a.context(), {p.coarse_nodes(), 10 * a.entries()});
+  return Parts::for_threads(a.context(), {p.restriction.rows(), 10 * a.entries()});
 }
 
 }  // namespace
 
-std::optional<SparseMatrix> galerkin_by_rows(const SparseMatrix& a, const Prolongation& p,
+std::optional<SparseMatrix> galerkin_by_rows(const SparseMatrix& a, const GalerkinFactors& p,
                                              Index most_entries) {
   std::optional<SparseMatrix> coarse;
-  visit_width(p.width(), [&](auto width) {
+  visit_width(p.width, [&](auto width) {
     coarse = first_product<decltype(width)::value>(a, p, node_parts(a, p), most_entries);
   });
   return coarse;
 }
 
-void update_galerkin_by_rows(const SparseMatrix& a, const Prolongation& p, SparseMatrix& coarse) {
-  visit_width(p.width(), [&](auto width) {
+void update_galerkin_by_rows(const SparseMatrix& a, const GalerkinFactors& p,
+                             SparseMatrix& coarse) {
+  visit_width(p.width, [&](auto width) {
     later_product<decltype(width)::value>(a, p, node_parts(a, p), coarse);
   });
 }

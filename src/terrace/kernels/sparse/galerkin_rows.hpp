@@ -8,11 +8,19 @@
 
 namespace terrace::detail {
 
-/// May give up once the result has more than `most_entries`.
-std::optional<SparseMatrix> galerkin_by_rows(const SparseMatrix& a, const Prolongation& p,
+/// One rank's share of the two transfers in a product.
+struct GalerkinFactors {
+  WeightRows restriction;   ///< by node, over the rows of A
+  WeightRows prolongation;  ///< a row for each column of A
+  int nodes;                ///< that the prolongation reaches
+  int width;
+};
+
+/// A and the result are local matrices. May give up once that has more than `most_entries`.
+std::optional<SparseMatrix> galerkin_by_rows(const SparseMatrix& a, const GalerkinFactors& p,
                                              Index most_entries);
 
 /// Overwrites the values of an earlier result.
-void update_galerkin_by_rows(const SparseMatrix& a, const Prolongation& p, SparseMatrix& coarse);
+void update_galerkin_by_rows(const SparseMatrix& a, const GalerkinFactors& p, SparseMatrix& coarse);
 
 }  // namespace terrace::detail

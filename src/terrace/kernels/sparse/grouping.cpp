@@ -46,7 +46,7 @@ KeyCounts count_keys(const Context& context, const Items& items, const Offset* o
         }
         starts[key] = total;
       });
-  const Index total = accumulate(
+  const Index total = counts_to_starts(
       context, "terrace::sparse::group_starts", key_count, starts,
       KOKKOS_LAMBDA(int key) { return starts[key]; });
   return {parts, is_shared, stride, all_counts, all_starts, total};

@@ -95,7 +95,7 @@ KOKKOS_INLINE_FUNCTION bool invert(const Block& block, double* row_sizes, int* p
 DeviceArray<Offset> starts_of_squares(const SparseMatrix& members, Index& total) {
   auto starts = allocate<Offset>(members.context(), Index{members.rows()} + 1, kPurpose);
   const Offset* offsets = members.data().offsets;
-  total = accumulate(
+  total = counts_to_starts(
       members.context(), "terrace::blocks::starts", members.rows(), starts.data(),
       KOKKOS_LAMBDA(int n) {
         return (offsets[n + 1] - offsets[n]) * (offsets[n + 1] - offsets[n]);

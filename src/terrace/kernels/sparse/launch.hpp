@@ -10,6 +10,10 @@ namespace terrace::detail {
 
 inline Items rows_of(const SparseMatrix& a) { return {a.rows(), a.entries()}; }
 
+inline Items seam_of(const SparseMatrix& a) {
+  return {a.seam().count(), a.entries() / std::max(1, a.rows()) * a.seam().count()};
+}
+
 /// Runs of consecutive items, each for one thread to work through in order.
 struct Parts {
   int items;
@@ -33,7 +37,8 @@ struct Parts {
     return items - begin(part) < length ? items : begin(part) + length;
   }
   KOKKOS_INLINE_FUNCTION bool holds(int part, int item) const {
-    return static_cast<unsigned>(item - begin(part)) < static_cast<unsigned>(length);
+    return static_cast<unsigned>(item - begin(part)) <
+           static_cast<unsigned>(end(part) - begin(part));
   }
 };
 
@@ -44,22 +49,17 @@ KOKKOS_INLINE_FUNCTION unsigned scrambled(unsigned n) {
   return n ^ (n >> 16);
 }
 
-/// Sets starts[n] to the sum of `size(m)` over m < n, for n up to `count`. Returns the total.
-template <class Start, class Size>
-Index accumulate(const Context& context, const char* label, Index count, Start* starts,
-                 const Size& size) {
-  Index total = 0;
-  context.flush();
-  Kokkos::parallel_scan(
-      label, ThreadPolicy(context.space(), 0, count + 1),
-      KOKKOS_LAMBDA(std::int64_t item, Index & start, bool is_final) {
-        const Index own = item < count ? static_cast<Index>(size(item)) : 0;
-        if (is_final) starts[item] = static_cast<Start>(start);
-        start += own;
-      },
-      total);
-  context.fence();
-  return total;
+/// The same for a global number. Those of more than 32 bits may collide.
+KOKKOS_INLINE_FUNCTION unsigned scrambled_global(Index n) {
+  return scrambled(static_cast<unsigned>(n) + static_cast<unsigned>(n >> 32) * 0x9E3779B1U);
+}
+
+/// The place of the last of some rising values that is not above `value`, or else 0.
+template <class T>
+KOKKOS_INLINE_FUNCTION Offset last_not_above(const T* values, Offset count, T value) {
+  Offset found = 0;
+  for (; count > 1; count -= count / 2) found += values[found + count / 2] <= value ? count / 2 : 0;
+  return found;
 }
 
 /// The least n below `count` for which `holds(n)`, or -1. Made for searches that find nothing.

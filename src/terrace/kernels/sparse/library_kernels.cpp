@@ -21,8 +21,8 @@ Crs as_crs(const SparseMatrix& a) {
   const MatrixRows rows = a.data();
   const Crs::StaticCrsGraphType graph(Crs::index_type(const_cast<int*>(rows.indices), a.entries()),
                                       Crs::row_map_type(rows.offsets, a.rows() + 1));
-  return {"operand", a.columns(), Crs::values_type(const_cast<double*>(rows.values), a.entries()),
-          graph};
+  return {"operand", a.halo().size(),
+          Crs::values_type(const_cast<double*>(rows.values), a.entries()), graph};
 }
 
 // Kernels on the host have ended when their launch returns.
@@ -63,7 +63,7 @@ void sort_rows(const Context& context, const Crs& c) {
 }  // namespace
 
 void library_apply(const SparseMatrix& a, const double* x, double keep, double* y) {
-  const Kokkos::View<const double*, Device> in(x, a.columns());
+  const Kokkos::View<const double*, Device> in(x, a.halo().size());
   const Kokkos::View<double*, Device> out(y, a.rows());
   run_in_turn(a.context(), [&] { KokkosSparse::spmv("N", 1.0, as_crs(a), in, keep, out); });
 }

@@ -8,7 +8,7 @@
 
 namespace terrace::detail {
 
-/// y = A x + keep y. If `keep` is 0, y is not read.
+/// y = A x + keep y. If `keep` is 0, y is not read. x covers the ghosts too.
 void library_apply(const SparseMatrix& a, const double* x, double keep, double* y);
 
 /// The product A B, whose symbolic work is kept. Its rows are sorted, and so must be those of

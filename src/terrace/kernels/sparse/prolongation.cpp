@@ -1,5 +1,6 @@
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/grouping.hpp>
+#include <terrace/kernels/sparse/labels.hpp>
 #include <terrace/kernels/sparse/prolongation.hpp>
 #include <terrace/kernels/sparse/structure.hpp>
 #include <terrace/kernels/sparse/transfer_rows.hpp>
@@ -19,7 +20,7 @@ WeightRows rounded(const SparseMatrix& p) {
       p.context(), "terrace::sparse::check_weights", entries,
       KOKKOS_LAMBDA(Index n) { return !(math::abs(rows.values[n]) < 1e38); });
   require(too_large < 0, "entry ", too_large, " of a prolongation is not a finite float");
-  require(p.columns() > 0, "a prolongation needs at least one column");
+  require(p.global_columns() > 0, "a prolongation needs at least one column");
   const auto weights = allocate<float>(p.context(), entries, kPurpose);
   Kokkos::deep_copy(p.context().space(), weights, p.values());
   return {p.offsets(), p.indices(), weights};
@@ -51,34 +52,62 @@ template <bool Squares, class T>
 void restrict_with(const Prolongation& p, const Vector<T>& fine, Vector<T>& coarse) {
   require_fit("restriction", p, fine, coarse);
   visit_width(p.width(), [&](auto width) {
+    start_restriction<decltype(width)::value, Squares>(p, fine.data());
     for_each_item(p.context(), "terrace::sparse::restrict",
                   {p.coarse_nodes(), p.entries() * p.width()},
                   Restrict<decltype(width)::value, Squares, T>{p.by_node().data(), p.width(),
                                                                fine.data(), coarse.data()});
   });
+  add_returns(p.halo(), coarse.data(), p.width());
 }
 
 }  // namespace
 
 Prolongation::Prolongation(const SparseMatrix& p)
-    : Prolongation(p.context(), p.columns(), 1, rounded(p)) {}
+    : Prolongation(p.halo(), 1, p.context().ranks().together([&] { return rounded(p); })) {}
 
-Prolongation::Prolongation(Context context, int coarse_nodes, int width, WeightRows by_row)
-    : context_(std::move(context)),
+Prolongation::Prolongation(const Context& context, int coarse_nodes, int width, WeightRows by_row)
+    : Prolongation(Halo(context, Ownership(context.ranks(), coarse_nodes)), width,
+                   std::move(by_row)) {}
+
+Prolongation::Prolongation(Halo nodes, int width, WeightRows by_row)
+    : halo_(std::move(nodes)),
       width_(width),
       by_row_(std::move(by_row)),
-      by_node_(transposed(context_, by_row_, coarse_nodes, width)) {}
+      by_node_(transposed(context(), by_row_, halo_.size(), width)),
+      seam_(halo_, by_row_.offsets, by_row_.indices) {
+  halo_.to_ghosts().reserve(sizeof(double) * width);
+  halo_.to_owners().reserve(sizeof(double) * width);
+  if (halo_.ghost_count() > 0) halo_.scratch(sizeof(double) * width);
+}
 
-SparseMatrix Prolongation::matrix() const {
-  const int width = width_;
-  const auto offsets = allocate<Offset>(context_, Index{rows()} + 1, kPurpose);
-  const auto indices = allocate<int>(context_, entries() * width, kPurpose);
-  const auto values = allocate<double>(context_, entries() * width, kPurpose);
-  const WeightRows::Data p = by_row_.data();
-  const int last = rows();
+Prolongation Prolongation::with_owners(const Ownership& nodes) const {
+  if (nodes == halo_.ownership()) return *this;
+  Labels labels(context(), nodes);
+  const DeviceArray<int> indices = labels.translate(halo_, by_row_.indices);
+  return {labels.settle(indices.data(), entries()),
+          width_,
+          {by_row_.offsets, indices, by_row_.weights}};
+}
+
+void Prolongation::share_rows_with(const WeightRows& longer) {
+  const auto start_of = [](const auto& all, const auto& part) {
+    return Kokkos::subview(all, std::make_pair(Offset{0}, Offset{part.extent(0)}));
+  };
+  by_row_ = {start_of(longer.offsets, by_row_.offsets), start_of(longer.indices, by_row_.indices),
+             start_of(longer.weights, by_row_.weights)};
+}
+
+SparseMatrix detail::expanded(const Context& context, const WeightRows& rows, int nodes,
+                              int width) {
+  const WeightRows::Data p = rows.data();
+  const auto entries = static_cast<Index>(p.entries);
+  const int last = rows.rows();
+  const auto offsets = allocate<Offset>(context, Index{last} + 1, kPurpose);
+  const auto indices = allocate<int>(context, entries * width, kPurpose);
+  const auto values = allocate<double>(context, entries * width, kPurpose);
   for_each_item(
-      context_, "terrace::sparse::expand_prolongation", {last + 1, entries()},
-      KOKKOS_LAMBDA(int i) {
+      context, "terrace::sparse::expand_prolongation", {last + 1, entries}, KOKKOS_LAMBDA(int i) {
         offsets(i) = p.offsets[i] * width;
         if (i == last) return;
         for (Offset n = offsets(i); n < p.offsets[i + 1] * width; ++n) {
@@ -87,17 +116,34 @@ SparseMatrix Prolongation::matrix() const {
         }
       });
   return sorted_and_merged(
-      {SparseMatrix::Unchecked{}, context_, columns(), offsets, indices, values});
+      {SparseMatrix::Unchecked{}, context.local(), nodes * width, offsets, indices, values});
+}
+
+SparseMatrix Prolongation::matrix() const {
+  const SparseMatrix own = expanded(context(), by_row_, halo_.size(), width_);
+  if (context().ranks().is_alone()) return own;
+  const Ownership fine(context().ranks(), rows(), halo_.ownership().base());
+  const Halo columns =
+      Labels(halo_).scaled(width_).settle(const_cast<int*>(own.data().indices), own.entries());
+  return sorted_and_merged({fine, columns, own.offsets(), own.indices(), own.values()});
 }
 
 template <class T>
 void prolong(const Prolongation& p, const Vector<T>& coarse, Vector<T>& fine, Update update) {
   require_fit("prolongation", p, fine, coarse);
+  start_sharing(p.halo(), coarse.data(), p.width());
+  const T* own = with_zero_ghosts(p.halo(), coarse.data(), p.width());
   visit_width(p.width(), [&](auto width) {
     for_each_item(p.context(), "terrace::sparse::prolong", {p.rows(), p.entries() * p.width()},
-                  Prolong<decltype(width)::value, T>{p.by_row().data(), p.width(), coarse.data(),
-                                                     fine.data(), update == Update::add});
+                  Prolong<decltype(width)::value, T>{p.by_row().data(), p.width(), own, fine.data(),
+                                                     update == Update::add});
   });
+  if (p.halo().is_empty()) return;
+  const T* ghosts = finish_sharing<T>(p.halo());
+  for_each_item(p.context(), "terrace::sparse::prolong_ghosts",
+                {p.seam().count(), Index{p.seam().count()} * p.width()},
+                AddGhostNodes<T>{p.by_row().data(), p.width(), p.coarse_nodes(),
+                                 p.seam().rows.data(), ghosts, fine.data()});
 }
 
 template <class T>

@@ -27,31 +27,44 @@ struct WeightRows {
 
 /// A sparse P and its transpose, in float. The columns of P come in nodes of `width`, which share
 /// their pattern. Copies share the data.
+///
+/// On several ranks, sizes are this rank's, and nodes have the local numbers of `halo()`.
 class Prolongation {
  public:
   /// Rounds the entries to float, and throws if one is beyond its range.
   explicit Prolongation(const SparseMatrix& p);
 
-  /// The indices of `by_row` are coarse nodes.
-  Prolongation(Context context, int coarse_nodes, int width, WeightRows by_row);
+  /// The indices of `by_row` are coarse nodes, all of this rank.
+  Prolongation(const Context& context, int coarse_nodes, int width, WeightRows by_row);
+  /// They are the local numbers of a Halo.
+  Prolongation(Halo nodes, int width, WeightRows by_row);
 
-  const Context& context() const { return context_; }
+  /// With the coarse nodes on other ranks.
+  Prolongation with_owners(const Ownership& nodes) const;
+  /// Reads its rows from the start of longer arrays that begin with them.
+  void share_rows_with(const WeightRows& longer);
+
+  const Context& context() const { return halo_.context(); }
+  const Halo& halo() const { return halo_; }
+  const Seam& seam() const { return seam_; }
   int rows() const { return by_row_.rows(); }
-  int coarse_nodes() const { return by_node_.rows(); }
+  int coarse_nodes() const { return halo_.own(); }
   int width() const { return width_; }
   int columns() const { return coarse_nodes() * width_; }
   /// Each holds `width` weights.
   Index entries() const { return static_cast<Index>(by_row_.indices.extent(0)); }
 
   const WeightRows& by_row() const { return by_row_; }
+  /// This rank's fine rows, for the ghosts too.
   const WeightRows& by_node() const { return by_node_; }
 
   SparseMatrix matrix() const;
 
  private:
-  Context context_;
+  Halo halo_;
   int width_;
   WeightRows by_row_, by_node_;
+  Seam seam_;
 };
 
 /// fine = P coarse, or fine += P coarse.
@@ -66,6 +79,9 @@ void restrict_residual(const Prolongation& p, const Vector<T>& fine, Vector<T>& 
 Vector<double> restrict_diagonal(const Prolongation& p, const Vector<double>& fine);
 
 namespace detail {
+
+/// The rows as a sorted matrix on `context.local()`.
+SparseMatrix expanded(const Context& context, const WeightRows& rows, int nodes, int width);
 
 /// Calls `visit` with the width as a constant if it is a common one, and else with the constant 0.
 template <class Visit>

@@ -8,7 +8,7 @@ ShortRows::Packed ShortRows::packed(int block, int width) const {
   const int count = static_cast<int>(lengths_.size()) * block;
   const auto all_offsets = allocate<Offset>(context_, Index{count} + 1, purpose);
   Offset* offsets = all_offsets.data();
-  const Index entries = accumulate(
+  const Index entries = counts_to_starts(
       context_, "terrace::sparse::prolongation_starts", count, offsets,
       KOKKOS_LAMBDA(int i) { return rows.lengths[block == 1 ? i : i / block]; });
   const auto all_indices = allocate<int>(context_, entries, purpose);

@@ -79,7 +79,7 @@ Splitting split_points(const SparseMatrix& a, const Strength& strength) {
       });
   const List<int> all_numbers(context, Index{a.rows()} + 1);
   int* numbers = all_numbers.data();
-  const Index count = accumulate(
+  const Index count = counts_to_starts(
       context, "terrace::sparse::number_points", a.rows(), numbers,
       KOKKOS_LAMBDA(int i) { return kind[i]; });
   for_each_item(

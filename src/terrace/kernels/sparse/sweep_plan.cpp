@@ -154,7 +154,7 @@ Cut cut_into_slices(const Context& context, const RowOrder& order, int group_cou
   const Index classes = order.classes;
   const auto first_slices = allocate<int>(context, group_count + 1, kPurpose);
   int* firsts = first_slices.data();
-  const auto count = static_cast<int>(accumulate(
+  const auto count = static_cast<int>(counts_to_starts(
       context, "terrace::sparse::count_slices", group_count, firsts, KOKKOS_LAMBDA(int group) {
         const Offset size = bucket_starts[(group + 1) * classes] - bucket_starts[group * classes];
         return (size + per_slice - 1) / per_slice;
@@ -192,7 +192,7 @@ Cut cut_into_slices(const Context& context, const RowOrder& order, int group_cou
         starts[slice] = padded(lower);
         starts[Index{count} + slice] = padded(upper);
       });
-  accumulate(
+  counts_to_starts(
       context, "terrace::sparse::slice_starts", 2 * Index{count}, starts,
       KOKKOS_LAMBDA(Index half) { return starts[half]; });
   const auto entries_before = allocate<Offset>(context, group_count + 1, kPurpose);

@@ -3,6 +3,7 @@
 // The arithmetic of a Prolongation, for one fine row or one coarse node.
 
 #include <terrace/kernels/math.hpp>
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/prolongation.hpp>
 #include <terrace/kernels/sparse/quad.hpp>
 
@@ -26,6 +27,26 @@ struct Prolong {
       sum += part;
     }
     fine[i] = adds ? fine[i] + sum : sum;
+  }
+};
+
+template <class T>
+struct AddGhostNodes {
+  WeightRows::Data p;
+  int width, own;
+  const int* rows;
+  const T* ghosts;
+  T* fine;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int m) const {
+    const int i = rows[m];
+    T sum = 0;
+    for (Offset n = p.offsets[i]; n < p.offsets[i + 1]; ++n) {
+      const Index ghost = p.indices[n] - own;
+      if (ghost < 0) continue;
+      for (int c = 0; c < width; ++c) sum += p.weights[n * width + c] * ghosts[ghost * width + c];
+    }
+    fine[i] += sum;
   }
 };
 
@@ -53,5 +74,18 @@ struct Restrict {
     for (int c = 0; c < width; ++c) coarse[Index{node} * width + c] = sums[c];
   }
 };
+
+/// Sends the restriction to the ghost nodes on its way. `add_returns` takes it in.
+template <int Width, bool Squares, class T>
+void start_restriction(const Prolongation& p, const T* fine) {
+  const Halo& halo = p.halo();
+  WeightRows::Data ghosts = p.by_node().data();
+  ghosts.offsets += halo.own();
+  halo.to_owners().start(sizeof(T) * p.width(), [&](void* buffer) {
+    for_each_item(p.context(), "terrace::sparse::restrict",
+                  {halo.ghost_count(), Index{p.seam().count()} * p.width()},
+                  Restrict<Width, Squares, T>{ghosts, p.width(), fine, static_cast<T*>(buffer)});
+  });
+}
 
 }  // namespace terrace::detail

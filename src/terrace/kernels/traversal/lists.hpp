@@ -112,21 +112,31 @@ Sums<N> sum_over_items(const Context& context, const char* label, const Items& i
   return reduce_over_items<N, Reduction::sum>(context, label, items, kernel);
 }
 
+/// Sets starts[n] to the sum of `size(m)` over m < n, for n up to `count`. Returns the total.
+template <class Start, class Size>
+Index counts_to_starts(const Context& context, const char* label, Index count, Start* starts,
+                       const Size& size) {
+  Index total = 0;
+  context.flush();
+  Kokkos::parallel_scan(
+      label, ThreadPolicy(context.space(), 0, count + 1),
+      KOKKOS_LAMBDA(std::int64_t item, Index & start, bool is_final) {
+        const Index own = item < count ? static_cast<Index>(size(item)) : 0;
+        if (is_final) starts[item] = static_cast<Start>(start);
+        start += own;
+      },
+      total);
+  context.fence();
+  return total;
+}
+
 /// Turns counts into the starts of consecutive ranges. The list's last entry holds no count, and
 /// gets the total, which is also returned.
 inline int counts_to_starts(const Context& context, const List<int>& list) {
   int* entries = list.data();
-  const Index last = list.size() - 1;
-  Index total = 0;
-  Kokkos::parallel_scan(
-      "terrace::list::starts", ThreadPolicy(context.space(), 0, last + 1),
-      KOKKOS_LAMBDA(std::int64_t item, Index & start, bool is_final) {
-        const int count = item < last ? entries[item] : 0;
-        if (is_final) entries[item] = static_cast<int>(start);
-        start += count;
-      },
-      total);
-  context.fence();
+  const Index total = counts_to_starts(
+      context, "terrace::list::starts", list.size() - 1, entries,
+      KOKKOS_LAMBDA(Index item) { return entries[item]; });
   require(total <= std::numeric_limits<int>::max(), "a coarse level would have ", total,
           " entries, which is more than one process can index");
   return static_cast<int>(total);

@@ -19,7 +19,7 @@ std::vector<Integer> counting(std::size_t count) {
 // A row of ones for each block, in the given order.
 SparseMatrix members_of(const SparseMatrix& a, const IndexSets& blocks,
                         const std::vector<int>& order) {
-  detail::require_square(a);
+  require_square(a);
   require(!blocks.empty(), "there must be at least one block");
   std::vector<Offset> offsets{0};
   std::vector<int> indices;

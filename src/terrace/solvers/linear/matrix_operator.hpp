@@ -9,10 +9,7 @@ namespace terrace {
 /// A square SparseMatrix, whose Views it shares.
 class MatrixOperator final : public LinearOperator {
  public:
-  explicit MatrixOperator(SparseMatrix a) : a_(std::move(a)) {
-    require(a_.rows() == a_.columns(), "a linear system needs a square matrix, not ", a_.rows(),
-            " x ", a_.columns());
-  }
+  explicit MatrixOperator(SparseMatrix a) : a_(std::move(a)) { require_square(a_); }
 
   const Context& context() const override { return a_.context(); }
   Layout layout() const override { return a_.layout(); }

@@ -40,10 +40,6 @@ SparseMatrix injection_of(const SparseMatrix& a, const std::vector<Index>& indic
 
 namespace detail {
 
-void require_square(const SparseMatrix& a) {
-  require(a.rows() == a.columns(), "the matrix must be square, not ", a.rows(), " x ", a.columns());
-}
-
 double checked_damping(double damping) {
   require(damping > 0 && std::isfinite(damping), "a damping must be positive, not ", damping);
   return damping;

@@ -32,7 +32,6 @@ enum class Succession {
 
 namespace detail {
 
-void require_square(const SparseMatrix& a);
 double checked_damping(double damping);
 
 template <class Visit>
