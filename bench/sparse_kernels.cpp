@@ -120,7 +120,7 @@ struct Bench {
   Prolongation prolongation() const {
     const RowMeasures measures(a);
     const Aggregates found = aggregates(measures);
-    return smoothed_indicators(a, Strength(a, measures, 0.25), found).prolongation(found.count);
+    return smoothed_indicators(a, Strength(a, measures, 0.25), found).prolongation();
   }
 
   SlicedMatrix<float> sliced() const { return {SweepPlan(a), a, diagonal(a).data(), 1}; }

@@ -89,7 +89,7 @@ TEST_P(Coarsening, AggregatesAreConnectedAroundRootsThatLieApart) {
       ASSERT_LE(roots_in_reach, 1) << "row " << i << " of " << graph.size;
       ASSERT_TRUE(is_attached) << "row " << i << " of " << graph.size;
     }
-    EXPECT_EQ(aggregates.count, count);
+    EXPECT_EQ(aggregates.halo.own(), count);
     EXPECT_LE(2 * count, graph.size);
   }
 }
@@ -127,8 +127,8 @@ TEST_P(Coarsening, ProlongationsReproduceConstants) {
     const Splitting splitting = split_points(graph.a, graph.strength);
     const Prolongation classical = classical_interpolation(graph.a, graph.strength, splitting);
     for (const Prolongation& p :
-         {indicators(context, aggregates).prolongation(aggregates.count),
-          smoothed_indicators(graph.a, graph.strength, aggregates).prolongation(aggregates.count),
+         {indicators(graph.a, aggregates).prolongation(),
+          smoothed_indicators(graph.a, graph.strength, aggregates).prolongation(),
           root_interpolation(graph.a, graph.strength, aggregates), classical}) {
       Vector<double> fine = nans(p.rows());
       prolong(p, vector(Column(p.columns(), 1)), fine, Update::overwrite);
@@ -160,7 +160,8 @@ class NearNull : public OnEachTraversal {
     const Column squares =
         column(restrict_diagonal(level.prolongation, vector(Column(a.rows(), 1))));
     EXPECT_THAT(squares, testing::Each(testing::Le(4)));
-    return static_cast<double>(std::count(squares.begin(), squares.end(), 0)) / aggregates.count;
+    return static_cast<double>(std::count(squares.begin(), squares.end(), 0)) /
+           aggregates.halo.own();
   }
 
   Column mode(const Modes& modes, int number) const {

@@ -615,7 +615,7 @@ TEST_P(Sweeps, AndOtherKernelsReachEntriesPast32Bits) {
     const Strength strength(a, measures, 0.25);
     const Aggregates aggregates = aggregate(a, strength);
     return std::vector<Prolongation>{
-        smoothed_indicators(a, strength, aggregates).prolongation(aggregates.count),
+        smoothed_indicators(a, strength, aggregates).prolongation(),
         classical_interpolation(a, strength, split_points(a, strength))};
   };
   const auto expected = prolongations(near);

@@ -2,6 +2,7 @@
 #include <terrace/hierarchy/algebraic_coarsening.hpp>
 #include <terrace/kernels/entrywise.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
+#include <terrace/kernels/sparse/assembly.hpp>
 #include <terrace/kernels/sparse/block_size.hpp>
 #include <terrace/kernels/sparse/interpolation.hpp>
 #include <terrace/kernels/sparse/structure.hpp>
@@ -29,12 +30,16 @@ double jacobi_spectral_radius(const SparseMatrix& a, const RowMeasures& measures
   return std::max(radius, 1.0);
 }
 
-bool shrinks(int coarse_rows, const SparseMatrix& a) {
-  return coarse_rows > 0 && coarse_rows < 0.85 * a.rows();
+bool shrinks(Index coarse_rows, const SparseMatrix& a) {
+  return coarse_rows > 0 &&
+         static_cast<double>(coarse_rows) < 0.85 * static_cast<double>(a.global_rows());
 }
 
 // On graphs in which everything is near everything else, smooth prolongations fill the levels.
-Index affordable_entries(const SparseMatrix& a) { return 2 * a.entries() + 100'000; }
+std::optional<SparseGalerkin> if_affordable(const SparseMatrix& a, const Prolongation& p) {
+  const Index allowance = 100'000 * Index{a.rows()} / a.global_rows();
+  return SparseGalerkin::within(2 * a.entries() + allowance, a, p.gathered());
+}
 
 }  // namespace
 
@@ -55,9 +60,11 @@ AlgebraicCoarsener::AlgebraicCoarsener(const CleanMatrix& clean, const Algebraic
   require(options.aggressive_levels.value_or(0) == 0,
           "aggressive-levels is for classical coarsening; aggregation is always aggressive");
   const int block = options.block_size.value_or(1);
-  require(block >= 1 && block <= kMaxWidth && a.rows() % block == 0,
-          "the block size must be from 1 to ", kMaxWidth, " and divide the ", a.rows(),
+  require(block >= 1 && block <= kMaxWidth && a.global_rows() % block == 0,
+          "the block size must be from 1 to ", kMaxWidth, " and divide the ", a.global_rows(),
           " rows, not ", block);
+  require(a.rows() % block == 0, "each rank must own whole nodes of ", block, " unknowns, not ",
+          a.rows(), " rows");
   kind_ = options.coarsening.value_or(is_symmetric_ || has_modes ? AlgebraicCoarsening::aggregation
                                                                  : AlgebraicCoarsening::classical);
   if (near_null_space) {
@@ -103,9 +110,8 @@ std::optional<SparseGalerkin> AlgebraicCoarsener::split(const SparseMatrix& a,
   const SparseMatrix sorted = is_symmetric_ || level_ == 0 ? a : transposed(mirror);
   const Strength strength(sorted, measures, share_, mirror.values().data());
   const Splitting splitting = split_points(sorted, strength);
-  if (!shrinks(splitting.coarse_count, a)) return std::nullopt;
-  return SparseGalerkin::within(affordable_entries(a), a,
-                                classical_interpolation(sorted, strength, splitting));
+  if (!shrinks(splitting.labels.ownership().total(), a)) return std::nullopt;
+  return if_affordable(a, classical_interpolation(sorted, strength, splitting));
 }
 
 std::optional<SparseGalerkin> AlgebraicCoarsener::aggregate_points(const SparseMatrix& a,
@@ -113,16 +119,15 @@ std::optional<SparseGalerkin> AlgebraicCoarsener::aggregate_points(const SparseM
                                                                    AlgebraicCoarsening kind) const {
   const Strength strength(a, measures, share_);
   const Aggregates aggregates = aggregate(a, strength);
-  if (!shrinks(aggregates.count, a)) return std::nullopt;
+  if (!shrinks(aggregates.halo.ownership().total(), a)) return std::nullopt;
   if (kind != AlgebraicCoarsening::plain_aggregation) {
-    auto level = SparseGalerkin::within(
-        affordable_entries(a), a,
-        kind == AlgebraicCoarsening::classical
-            ? root_interpolation(a, strength, aggregates)
-            : smoothed_indicators(a, strength, aggregates).prolongation(aggregates.count));
+    auto level =
+        if_affordable(a, kind == AlgebraicCoarsening::classical
+                             ? root_interpolation(a, strength, aggregates)
+                             : smoothed_indicators(a, strength, aggregates).prolongation());
     if (level) return level;
   }
-  return SparseGalerkin(a, indicators(a.context(), aggregates).prolongation(aggregates.count));
+  return SparseGalerkin(a, indicators(a, aggregates).prolongation().gathered());
 }
 
 std::optional<SparseGalerkin> AlgebraicCoarsener::aggregate_modes(const SparseMatrix& a,
@@ -133,11 +138,14 @@ std::optional<SparseGalerkin> AlgebraicCoarsener::aggregate_modes(const SparseMa
   for (const double share : {share_, 0.0}) {
     const Strength links(nodes, node_measures, share);
     const Aggregates aggregates = aggregate(nodes, links);
-    if (!shrinks(aggregates.count * modes_->count, a)) continue;
+    if (!shrinks(aggregates.halo.ownership().total() * modes_->count, a)) continue;
     const auto coarsened = [&](const detail::ShortRows& pattern, double weight) {
       const ModalLevel made = smooth_modes(a, measures, weight, pattern, aggregates, *modes_);
-      auto level = SparseGalerkin::within(affordable_entries(a), a, made.prolongation);
-      if (level) modes_ = made.coarse_modes;
+      auto level = if_affordable(a, made.prolongation);
+      if (!level) return level;
+      modes_ = made.coarse_modes;
+      modes_->values = moved(a.context(), modes_->values, modes_->count * modes_->count,
+                             aggregates.halo.ownership(), level->prolongation().halo().ownership());
       return level;
     };
     if (kind_ == AlgebraicCoarsening::aggregation) {
@@ -145,7 +153,7 @@ std::optional<SparseGalerkin> AlgebraicCoarsener::aggregate_modes(const SparseMa
                              1.25 / jacobi_spectral_radius(a, measures));
       if (level) return level;
     }
-    if (auto level = coarsened(indicators(a.context(), aggregates), 0)) return level;
+    if (auto level = coarsened(indicators(nodes, aggregates), 0)) return level;
   }
   return std::nullopt;
 }

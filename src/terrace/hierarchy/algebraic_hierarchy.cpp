@@ -2,14 +2,15 @@
 #include <terrace/hierarchy/algebraic_coarsening.hpp>
 #include <terrace/hierarchy/algebraic_hierarchy.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
+#include <terrace/kernels/sparse/assembly.hpp>
 
 namespace terrace {
 namespace {
 
 // Inverting this many rows costs a small share of a setup.
 int invertible_rows(const SparseMatrix& finest) {
-  return std::clamp(static_cast<int>(std::cbrt(2 * static_cast<double>(finest.entries()))), 60,
-                    DenseInverse::kMaxRows);
+  return std::clamp(static_cast<int>(std::cbrt(2 * static_cast<double>(finest.global_entries()))),
+                    60, DenseInverse::kMaxRows);
 }
 
 }  // namespace
@@ -31,7 +32,7 @@ AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a, const AlgebraicOpti
   kind_ = coarsener.kind();
   const bool levels_pay = build([&](const Descent& here) {
     const bool is_last =
-        here.level + 1 >= options.max_levels || here.a.rows() <= invertible_rows(finest_);
+        here.level + 1 >= options.max_levels || here.a.global_rows() <= invertible_rows(finest_);
     return is_last ? std::nullopt : coarsener.next(here.a, here.measures);
   });
   if (levels_pay || !coarsener.has_guessed()) return;
@@ -48,7 +49,10 @@ AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a,
     if (here.level == static_cast<int>(prolongations.size())) return std::nullopt;
     require(prolongations[here.level].context() == context(), "prolongation ", here.level,
             " belongs to another Context than the matrix");
-    return SparseGalerkin(here.a, Prolongation(prolongations[here.level]));
+    SparseMatrix p = prolongations[here.level];
+    if (p.global_rows() == here.a.global_rows())
+      p = moved(p, here.a.row_ownership(), p.halo().ownership());
+    return SparseGalerkin(here.a, Prolongation(p).gathered());
   });
 }
 
@@ -61,7 +65,8 @@ bool AlgebraicHierarchy::build(
   double least_energy = 1;
   for (Descent here(finest_);;) {
     levels_.push_back(
-        {here.a.layout(), here.a.entries(),
+        {here.a.layout(), here.a.global_entries(),
+         context().ranks().maximum(static_cast<double>(here.a.entries())),
          SweepPlan(here.a, here.level == 0 ? here.measures.kinship.data() : nullptr)});
     take_values(here, here.level == 0);
     if (here.level == 1) is_mostly_rough = rough_share(here.measures, here.magnitudes) > 0.5;
@@ -112,7 +117,7 @@ void AlgebraicHierarchy::take_values(const Descent& here, bool sets_scale) {
 }
 
 void AlgebraicHierarchy::invert_if_small(const Descent& coarsest) {
-  if (coarsest.a.rows() > invertible_rows(finest_)) return;
+  if (coarsest.a.global_rows() > invertible_rows(finest_)) return;
   coarsest_inverse_.emplace(coarsest.a, coarsest.magnitudes);
 }
 
@@ -154,7 +159,13 @@ LinearHierarchy::Traits AlgebraicHierarchy::traits() const {
   // A second visit must stay cheap beside the work above. Plain aggregation needs it the most.
   const bool is_plain = kind_ == AlgebraicCoarsening::plain_aggregation;
   const double least_shrinkage = is_plain ? 2.8 : 5;
-  const auto cost = [&](int level) { return static_cast<double>(entries(level)) + kVisitCost; };
+  // Most ranks wait during a visit to a gathered level. That counts once there are many.
+  constexpr double kFewRanks = 8;
+  const auto cost = [&](int level) {
+    return std::max(
+        static_cast<double>(entries(level)) + kVisitCost,
+        context().ranks().size() / kFewRanks * (levels_[level].most_entries + kVisitCost));
+  };
   std::vector<Effort> efforts;
   double last_cost = cost(0);
   bool fits_float = true;

@@ -16,7 +16,8 @@ template <class T>
 class AlgebraicCycleLevels;
 
 /// Algebraic multigrid: the Galerkin levels of a sparse matrix. On CPUs they do not depend on the
-/// number of threads. Rows with a zero diagonal are neither smoothed nor coarsened.
+/// number of threads. Rows with a zero diagonal are neither smoothed nor coarsened. Small levels
+/// gather onto fewer ranks.
 ///
 /// Coarse values are computed in double but kept in float, so cycles in double repeat the products.
 class AlgebraicHierarchy final : public LinearHierarchy {
@@ -66,6 +67,7 @@ class AlgebraicHierarchy final : public LinearHierarchy {
   struct Level {
     Layout layout;
     Index entries;
+    double most_entries;  ///< on one rank
     SweepPlan plan;
     std::optional<FusedRestriction> restriction{};
     std::optional<SlicedMatrix<float>> in_float{};  ///< on coarse levels

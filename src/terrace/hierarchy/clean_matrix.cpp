@@ -11,8 +11,8 @@ CleanMatrix::CleanMatrix(const SparseMatrix& a) : matrix(a), survey() {
     survey = terrace::survey(matrix);
   }
   if (!survey.is_finite) {
-    throw Error(join_text("row ", first_non_finite_row(matrix),
-                          " of the matrix, counted from 0, holds NaN or infinity"));
+    throw Error(join_text("row ", first_non_finite_row(matrix), " of the matrix, counted from ",
+                          a.row_ownership().base(), ", holds NaN or infinity"));
   }
   if (!survey.has_symmetric_pattern) matrix = with_symmetric_pattern(matrix);
   const bool needs_detail =

@@ -2,6 +2,7 @@
 #include <terrace/kernels/sparse/aggregates.hpp>
 #include <terrace/kernels/sparse/branchless.hpp>
 #include <terrace/kernels/sparse/greedy.hpp>
+#include <terrace/kernels/sparse/labels.hpp>
 
 namespace terrace {
 namespace {
@@ -65,16 +66,62 @@ Index aggregate_within_parts(const SparseMatrix& a, const Partners& partners,
       });
 }
 
+// Learns which ghosts are still free, and clears the bids that other ranks take part in.
+void open_bidding(const Halo& halo, int* roots, unsigned* bids) {
+  if (halo.is_empty()) return;
+  fill_ghosts(halo, roots);
+  const Halo::Copies copies = halo.copies();
+  const int own = halo.own();
+  const int count = copies.item_count + halo.ghost_count();
+  for_each_item(
+      halo.context(), "terrace::sparse::clear_bids", {count, count}, KOKKOS_LAMBDA(int n) {
+        bids[n < copies.item_count ? copies.items[n] : own + n - copies.item_count] = 0;
+      });
+}
+
+void share_highest_bids(const Halo& halo, unsigned* bids) {
+  start_returning(halo, bids + halo.own());
+  finish_returning<unsigned>(
+      halo, 1,
+      KOKKOS_LAMBDA(int i, const unsigned* bid) { bids[i] = bids[i] < *bid ? *bid : bids[i]; });
+  fill_ghosts(halo, bids);
+}
+
+// A row whose highest bid came from a ghost that has become a root is in its aggregate.
+void follow_winning_ghosts(const SparseMatrix& a, const unsigned* bids, int* roots) {
+  const Halo& halo = a.halo();
+  if (halo.is_empty()) return;
+  const GlobalNumbers global = halo.numbers();
+  start_sharing_each<unsigned>(
+      halo, 1,
+      KOKKOS_LAMBDA(int i, int /*c*/) { return roots[i] == i ? scrambled_global(global(i)) : 0U; });
+  const unsigned* winners = finish_sharing<unsigned>(halo);
+  const Halo::Copies copies = halo.copies();
+  const MatrixRows rows = a.data();
+  for_each_item(
+      a.context(), "terrace::sparse::follow_ghosts", {copies.item_count, seam_of(a).links},
+      KOKKOS_LAMBDA(int item) {
+        const int i = copies.items[item];
+        if (roots[i] != kFree || bids[i] == 0) return;
+        for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
+          const int j = rows.indices[n];
+          if (j >= global.own && winners[j - global.own] == bids[i]) roots[i] = j;
+        }
+      });
+}
+
 // In each round the candidates bid for their partners, and those who win them all become roots.
 void aggregate_across_parts(const SparseMatrix& a, const Partners& partners, const Pending& pending,
                             Index candidates) {
-  const Context& context = a.context();
+  const Context context = a.context().local();
   const char* label = "terrace::sparse::aggregate_seams";
-  const List<unsigned> all_bids(context, candidates > 0 ? a.rows() : 0);
+  const List<unsigned> all_bids(context, candidates > 0 ? a.halo().size() : 0);
+  const GlobalNumbers global = a.halo().numbers();
   unsigned* bids = all_bids.data();
   const Index row_length = a.entries() / std::max(1, a.rows()) + 1;
   while (candidates > 0) {
     const Index work = candidates * row_length;
+    open_bidding(a.halo(), partners.roots, bids);
     sift(
         context, label, pending, false, work, KOKKOS_LAMBDA(int /*part*/, int i) {
           bids[i] = 0;
@@ -85,7 +132,7 @@ void aggregate_across_parts(const SparseMatrix& a, const Partners& partners, con
         });
     sift(
         context, label, pending, false, work, KOKKOS_LAMBDA(int /*part*/, int i) {
-          const unsigned bid = scrambled(i);
+          const unsigned bid = scrambled_global(global(i));
           Kokkos::atomic_fetch_max(bids + i, bid);
           partners.all_of(i, [&](int j) {
             if (j != i) Kokkos::atomic_fetch_max(bids + j, bid);
@@ -93,14 +140,16 @@ void aggregate_across_parts(const SparseMatrix& a, const Partners& partners, con
           });
           return true;
         });
+    share_highest_bids(a.halo(), bids);
     candidates = sift(
-        context, label, pending, false, work, KOKKOS_LAMBDA(int /*part*/, int i) {
-          const unsigned bid = scrambled(i);
+        a.context(), label, pending, false, work, KOKKOS_LAMBDA(int /*part*/, int i) {
+          const unsigned bid = scrambled_global(global(i));
           const bool wins =
               bids[i] == bid && partners.all_of(i, [&](int j) { return bids[j] == bid; });
           if (wins) partners.take(i);
           return !wins;
         });
+    follow_winning_ghosts(a, bids, partners.roots);
   }
 }
 
@@ -129,13 +178,25 @@ Index join_neighbours(const SparseMatrix& a, const Strength& strength, const int
       })[0]);
 }
 
+// The aggregates of the roots that are ghosts, whose numbers rise as theirs do.
+Halo halo_of_aggregates(const Halo& roots, const int* numbers, int count) {
+  const Context& context = roots.context();
+  const Ownership owners(context.ranks(), count, roots.ownership().base());
+  const Index first = owners.first();
+  start_sharing_each<Index>(
+      roots, 1, KOKKOS_LAMBDA(int i, int /*c*/) { return first + numbers[i]; });
+  const DeviceArray<const Index> ghosts(finish_sharing<Index>(roots), roots.ghost_count());
+  return {context, owners, download(context, ghosts)};
+}
+
 }  // namespace
 
 Aggregates aggregate(const SparseMatrix& a, const Strength& strength) {
   const Context& context = a.context();
-  const Items rows{a.rows(), a.rows()};
-  List<int> all_roots(context, Index{a.rows()} + 1);
-  List<int> spare(context, Index{a.rows()} + 1);
+  const Halo& halo = a.halo();
+  const Items rows{halo.size(), halo.size()};
+  List<int> all_roots(context, Index{halo.size()} + 1);
+  List<int> spare(context, Index{halo.size()} + 1);
   const Partners partners{strength, all_roots.data()};
   for_each_item(
       context, "terrace::sparse::free_rows", rows,
@@ -145,24 +206,31 @@ Aggregates aggregate(const SparseMatrix& a, const Strength& strength) {
     aggregate_across_parts(a, partners, candidates.data(),
                            aggregate_within_parts(a, partners, candidates.data()));
   }
+  Labels labels(halo);
+  fill_ghost_labels(halo, labels, all_roots.data());
   constexpr int kRings = 3;
   for (Index ring = 1, left = 1; ring <= kRings && left > 0; ++ring) {
     left = join_neighbours(a, strength, all_roots.data(), spare.data(), ring == kRings);
     std::swap(all_roots, spare);
+    fill_ghost_labels(halo, labels, all_roots.data());
   }
+  const Halo halo_of_roots = labels.settle(all_roots.data(), halo.size());
 
   const int* roots = all_roots.data();
   int* numbers = spare.data();
   const auto count = static_cast<int>(counts_to_starts(
       context, "terrace::sparse::number_roots", a.rows(), numbers,
       KOKKOS_LAMBDA(int i) { return roots[i] == i; }));
-  const List<int> of_row(context, a.rows());
+  const List<int> of_row(context, halo.size());
+  const int own = a.rows();
   int* out = of_row.data();
   for_each_item(
-      context, "terrace::sparse::number_aggregates", rows,
-      KOKKOS_LAMBDA(int i) { out[i] = roots[i] == kFree ? -1 : numbers[roots[i]]; });
+      context, "terrace::sparse::number_aggregates", rows, KOKKOS_LAMBDA(int i) {
+        const int root = roots[i];
+        out[i] = root == kFree ? -1 : root < own ? numbers[root] : count + root - own;
+      });
   context.fence();
-  return {of_row.array(), all_roots.array(), count};
+  return {of_row.array(), all_roots.array(), halo_of_aggregates(halo_of_roots, numbers, count)};
 }
 
 }  // namespace terrace

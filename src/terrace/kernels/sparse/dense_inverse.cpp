@@ -1,6 +1,8 @@
 #include <cmath>
 #include <numeric>
+#include <terrace/kernels/sparse/assembly.hpp>
 #include <terrace/kernels/sparse/dense_inverse.hpp>
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/strength.hpp>
 #include <terrace/kernels/upload.hpp>
@@ -43,15 +45,26 @@ void invert(std::vector<double>& a, Index n) {
   }
 }
 
+Halo all_on_one_rank(const SparseMatrix& a) {
+  const Ownership& rows = a.row_ownership();
+  std::vector<Index> others(rows.holds(rows.base()) ? rows.total() - rows.size() : 0);
+  std::iota(others.begin(), others.end(), rows.base() + rows.size());
+  return {a.context(), rows, others};
+}
+
 }  // namespace
 
-DenseInverse::DenseInverse(const SparseMatrix& a, const Vector<double>& magnitudes) {
+DenseInverse::DenseInverse(const SparseMatrix& a, const Vector<double>& magnitudes)
+    : whole_(all_on_one_rank(a)) {
   const Context& context = a.context();
-  const Index n = a.rows();
-  const auto offsets = download(context, a.offsets());
-  const auto indices = download(context, a.indices());
-  const auto values = download(context, a.values());
-  const std::vector<double> sizes = download(context, magnitudes.view());
+  const Ownership one = a.row_ownership().gathered(std::max<Index>(1, a.global_rows()));
+  const SparseMatrix joined = moved(a, one, one);
+  const Index n = joined.rows();
+  const auto offsets = download(context, joined.offsets());
+  const auto indices = download(context, joined.indices());
+  const auto values = download(context, joined.values());
+  const std::vector<double> sizes =
+      download(context, moved(context, magnitudes.view(), 1, a.row_ownership(), one));
   std::vector<double> scales(n);
   for (Index i = 0; i < n; ++i) {
     scales[i] = sizes[i] != 0 ? 1 / std::sqrt(std::abs(sizes[i])) : 0;
@@ -66,15 +79,21 @@ DenseInverse::DenseInverse(const SparseMatrix& a, const Vector<double>& magnitud
   for (Index i = 0; i < n; ++i) {
     for (Index j = 0; j < n; ++j) dense[i * n + j] = scales[i] * dense[i * n + j] * scales[j];
   }
+  whole_.scratch(2 * sizeof(double));
+  whole_.to_owners().reserve(sizeof(double));
   entries_ = upload(context, "terrace::sparse::inverse", dense);
 }
 
 template <class T>
 void DenseInverse::solve(double scale, const Vector<T>& b, Vector<T>& x) const {
-  const auto n = static_cast<int>(b.size());
+  const int own = whole_.own();
+  const int n = entries_.extent(0) > 0 ? whole_.size() : 0;
   const double* inverse = entries_.data();
-  const T* in = b.data();
+  T* in = static_cast<T*>(whole_.scratch(2 * sizeof(T)));
+  T* ghosts = in + whole_.size();
   T* out = x.data();
+  detail::collect(b.context(), own, nullptr, 1, detail::ArrayValues<T>{b.data(), 1}, in);
+  detail::fill_ghosts(whole_, in);
   detail::for_each_item(
       b.context(), "terrace::sparse::coarsest_solve", {n, n * n / 8}, KOKKOS_LAMBDA(int i) {
         constexpr int kRun = 8;
@@ -88,8 +107,11 @@ void DenseInverse::solve(double scale, const Vector<T>& b, Vector<T>& x) const {
         double sum = 0;
         for (; j < n; ++j) sum += row[j] * in[j];
         for (const double part : sums) sum += part;
-        out[i] = static_cast<T>(sum / scale);
+        (i < own ? out[i] : ghosts[i - own]) = static_cast<T>(sum / scale);
       });
+  detail::start_returning(whole_, ghosts);
+  detail::finish_returning<T>(
+      whole_, 1, KOKKOS_LAMBDA(int i, const T* value) { out[i] = *value; });
 }
 
 template void DenseInverse::solve(double, const Vector<float>&, Vector<float>&) const;

@@ -4,8 +4,8 @@
 
 namespace terrace {
 
-/// The inverse of a small matrix, made on the host. Where the matrix is singular to rounding, it
-/// solves consistent systems, and is symmetric if the matrix is.
+/// The inverse of a small matrix, made on the host of one rank. Where the matrix is singular to
+/// rounding, it solves consistent systems, and is symmetric if the matrix is.
 class DenseInverse {
  public:
   static constexpr int kMaxRows = 600;
@@ -18,6 +18,8 @@ class DenseInverse {
   void solve(double scale, const Vector<T>& b, Vector<T>& x) const;
 
  private:
+  /// The first rank with any rows has all the others as ghosts.
+  Halo whole_;
   DeviceArray<double> entries_;  ///< by rows
 };
 

@@ -17,16 +17,20 @@ Groups nodes_by_window(const SweepPlan& plan, const Prolongation& p) {
   const int late = static_cast<int>(plan.windows().bounds.size()) - 1;
   const int per_window = plan.windows().groups;
   const int per_thread = std::max(1, plan.windows().per_thread);
+  const int first_group = plan.windows().first_group;
   int* keys = all_keys.data();
   for_each_item(
       p.context(), "terrace::sparse::schedule_restriction", {p.coarse_nodes(), p.entries()},
       KOKKOS_LAMBDA(int node) {
         int last = 0;
-        for (Offset n = r.offsets[node]; n < r.offsets[node + 1]; ++n)
-          last = math::max(last, groups[r.indices[n]]);
+        for (Offset n = r.offsets[node]; n < r.offsets[node + 1]; ++n) {
+          const int group = groups[r.indices[n]] - first_group;
+          last = math::max(last, group < 0 ? late * per_window : group);
+        }
         // A node's rows rise, so the first is of the first thread.
-        const int first =
-            r.offsets[node] < r.offsets[node + 1] ? groups[r.indices[r.offsets[node]]] : 0;
+        const int first = r.offsets[node] < r.offsets[node + 1]
+                              ? groups[r.indices[r.offsets[node]]] - first_group
+                              : 0;
         const int window = last / per_window;
         keys[node] =
             window < late && first / per_window / per_thread == window / per_thread ? window : late;
@@ -84,21 +88,22 @@ void FusedRestriction::after_first_sweep(const SlicedMatrix<T>& a, const Vector<
   require(a.layout() == Layout::flat(p_.rows()) && coarse.layout() == Layout::flat(p_.columns()),
           "the fused restriction cannot join ", a.layout(), " and ", coarse.layout());
   const NegatedSum<T> residual{r.data()};
+  start_sharing(a.halo(), x.data());
   visit_width(p_.width(), [&](auto width) {
     RestrictListed<Restrict<decltype(width)::value, false, T>> restriction{
         {p_.by_node().data(), p_.width(), r.data(), coarse.data()}, nodes_.data()};
     run_windows(a, x.data(), residual, starts_.data(), restriction);
     run_phase<Half::upper>("terrace::sparse::first_residual", a, a.plan().shared(),
                            SweepOrder::forward, x.data(), residual);
-    run_phase<Half::both>("terrace::sparse::first_residual", a, a.plan().stiff(),
-                          SweepOrder::forward, x.data(),
-                          RowResidual<T>{b.data(), x.data(), r.data()});
+    finish_first_residual(a, RowResidual<T>{b.data(), x.data(), r.data()});
+    start_restriction<decltype(width)::value, false>(p_, r.data());
     restriction.nodes += first_late_;
     const auto late = static_cast<int>(nodes_.extent(0) - first_late_);
     for_each_item(a.context(), "terrace::sparse::restrict",
                   {late, p_.entries() * p_.width() / std::max(1, p_.coarse_nodes()) * late},
                   restriction);
   });
+  add_returns(p_.halo(), coarse.data(), p_.width());
 }
 
 template void FusedRestriction::after_first_sweep(const SlicedMatrix<float>&, const Vector<float>&,

@@ -18,7 +18,7 @@ class FusedRestriction {
 
  private:
   Prolongation p_;
-  /// By window, and last the nodes that read shared or stiff rows, or those of two threads.
+  /// By window, and last the nodes that read rows of no window, or those of two threads.
   DeviceArray<const Offset> starts_;
   DeviceArray<const int> nodes_;
   Offset first_late_;

@@ -1,9 +1,10 @@
 #pragma once
 
 // Greedy algorithms on graphs, in parallel and yet repeatable. A thread takes the rows of a part in
-// order. Across parts, a row sees only what earlier rounds decided, and waits for an undecided
-// neighbour that ranks higher. With a part for each row, this is Luby's method.
+// order. Across parts and ranks, a row sees only what earlier rounds decided, and waits for an
+// undecided neighbour that ranks higher. With a part for each row, this is Luby's method.
 
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 
 namespace terrace::detail {
@@ -62,23 +63,28 @@ struct Decisions {
   int* current;
   const int* settled;  ///< by earlier rounds; null in the first
   int rank_shift;      ///< Runs of rows rank alike, which shortens the chains of waiting.
+  GlobalNumbers global;
   int part, row;
 
   KOKKOS_FORCEINLINE_FUNCTION int operator()(int j) const {
     if (parts.holds(part, j)) return current[j];
     if (settled != nullptr && settled[j] != kUndecided) return settled[j];
-    const unsigned other = scrambled(j >> rank_shift);
-    const unsigned own = scrambled(row >> rank_shift);
-    return other > own || (other == own && j < row) ? kAwaited : kUndecided;
+    const unsigned other = scrambled_global(global(j) >> rank_shift);
+    const unsigned own = scrambled_global(global(row) >> rank_shift);
+    return other > own || (other == own && global(j) < global(row)) ? kAwaited : kUndecided;
   }
 };
 
 /// Gives each row the value `rule(row, decisions)`, which is kAwaited if one that it needs is.
+/// The result covers the ghosts too.
 template <class Rule>
-List<int> decide_greedily(const Context& context, const char* label, const Parts& parts,
-                          Index links, const Rule& rule) {
-  List<int> values(context, parts.items);
-  const List<int> earlier(context, parts.count() > 1 ? parts.items : 0);
+List<int> decide_greedily(const Halo& halo, const char* label, const Parts& parts, Index links,
+                          const Rule& rule) {
+  const Context& context = halo.context();
+  const GlobalNumbers global = halo.numbers();
+  List<int> values(context, halo.size());
+  const List<int> earlier(context,
+                          parts.count() > 1 || !context.ranks().is_alone() ? halo.size() : 0);
   const PendingRows rows(context, parts);
   int* current = values.data();
   int* settled = earlier.data();
@@ -88,7 +94,8 @@ List<int> decide_greedily(const Context& context, const char* label, const Parts
   const Index row_length = links / std::max(1, parts.items) + 1;
   const Pending pending = rows.data();
   int rank_shift = 0;
-  while (parts.length >> rank_shift > 16) ++rank_shift;
+  const auto longest = static_cast<int>(context.ranks().maximum(parts.length));
+  while (longest >> rank_shift > 16) ++rank_shift;
   for (Index round = 0, left = parts.items; left > 0; ++round) {
     if (round == 1)
       for_each_item(
@@ -100,15 +107,17 @@ List<int> decide_greedily(const Context& context, const char* label, const Parts
             return current[i] == kUndecided;
           });
     }
+    if (round > 0) fill_ghosts(halo, settled);
     left = sift(
         context, label, pending, round == 0, left * row_length, KOKKOS_LAMBDA(int part, int i) {
-          const int value = rule(
-              i, Decisions{parts, current, round > 0 ? settled : nullptr, rank_shift, part, i});
+          const int value = rule(i, Decisions{parts, current, round > 0 ? settled : nullptr,
+                                              rank_shift, global, part, i});
           if (value != kAwaited) current[i] = value;
           // Later rounds keep a decided row until its value is published.
           return value == kAwaited || round > 0;
         });
   }
+  fill_ghosts(halo, current);
   return values;
 }
 

@@ -44,9 +44,10 @@ KOKKOS_FORCEINLINE_FUNCTION double normalizer(double diagonal, const WeightSums&
 }
 
 // Each fine point's links to coarse points, as shares of their sum.
-ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const int* coarse,
+ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const Splitting& splitting,
                         double* totals) {
-  ShortRows shares(a.context(), a.rows());
+  const int* coarse = splitting.coarse_number.data();
+  ShortRows shares(a.halo(), splitting.labels);
   const ShortRows::Data out = shares.data();
   for_each_item(
       a.context(), "terrace::sparse::direct_shares", rows_of(a), KOKKOS_LAMBDA(int i) {
@@ -62,6 +63,8 @@ ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const i
         totals[i] = coarse[i] >= 0 ? 1e300 : sums.total;
         out.store(i, sums, normalizer(0, sums));
       });
+  fill_ghosts(a.halo(), totals);
+  shares.fetch_ghost_rows();
   return shares;
 }
 
@@ -70,7 +73,7 @@ ShortRows direct_shares(const SparseMatrix& a, const Strength& strength, const i
 ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength,
                              const ShortRows& known, const int* fixed, bool fixes_roots,
                              const double* totals) {
-  ShortRows result(a.context(), a.rows());
+  ShortRows result(a.halo(), known.labels());
   const ShortRows::Data in = known.data();
   const ShortRows::Data out = result.data();
   constexpr double kLeastShare = 0.1;
@@ -105,13 +108,13 @@ ShortRows average_neighbours(const SparseMatrix& a, const Strength& strength,
 
 }  // namespace
 
-ShortRows indicators(const Context& context, const Aggregates& aggregates) {
-  const auto rows = static_cast<int>(aggregates.of_row.extent(0));
-  ShortRows result(context, rows);
+ShortRows indicators(const SparseMatrix& a, const Aggregates& aggregates) {
+  const int rows = a.halo().size();
+  ShortRows result(a.halo(), Labels(aggregates.halo));
   const ShortRows::Data out = result.data();
   const int* aggregate_of = aggregates.of_row.data();
   for_each_item(
-      context, "terrace::sparse::indicators", {rows, rows}, KOKKOS_LAMBDA(int i) {
+      a.context(), "terrace::sparse::indicators", {rows, rows}, KOKKOS_LAMBDA(int i) {
         out.lengths[i] = aggregate_of[i] >= 0 ? 1 : 0;
         out.columns[out.start(i)] = aggregate_of[i];
         out.weights[out.start(i)] = 1;
@@ -121,7 +124,7 @@ ShortRows indicators(const Context& context, const Aggregates& aggregates) {
 
 ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,
                               const Aggregates& aggregates) {
-  ShortRows result(a.context(), a.rows());
+  ShortRows result(a.halo(), Labels(aggregates.halo));
   const ShortRows::Data out = result.data();
   const int* aggregate_of = aggregates.of_row.data();
   // More than the usual 4/3, because the bound below is not sharp.
@@ -154,19 +157,19 @@ ShortRows smoothed_indicators(const SparseMatrix& a, const Strength& strength,
 Prolongation classical_interpolation(const SparseMatrix& a, const Strength& strength,
                                      const Splitting& splitting) {
   const int* coarse = splitting.coarse_number.data();
-  const List<double> totals(a.context(), a.rows());
-  const ShortRows direct = direct_shares(a, strength, coarse, totals.data());
-  return average_neighbours(a, strength, direct, coarse, false, totals.data())
-      .prolongation(splitting.coarse_count);
+  const List<double> totals(a.context(), a.halo().size());
+  const ShortRows direct = direct_shares(a, strength, splitting, totals.data());
+  return average_neighbours(a, strength, direct, coarse, false, totals.data()).prolongation();
 }
 
 Prolongation root_interpolation(const SparseMatrix& a, const Strength& strength,
                                 const Aggregates& aggregates) {
-  ShortRows weights = indicators(a.context(), aggregates);
+  ShortRows weights = indicators(a, aggregates);
   for (int pass = 0; pass < 2; ++pass) {
+    if (pass > 0) weights.fetch_ghost_rows();
     weights = average_neighbours(a, strength, weights, aggregates.roots.data(), true, nullptr);
   }
-  return weights.prolongation(aggregates.count);
+  return weights.prolongation();
 }
 
 }  // namespace terrace

@@ -10,7 +10,7 @@
 namespace terrace {
 
 /// 1 for each row's aggregate.
-detail::ShortRows indicators(const Context& context, const Aggregates& aggregates);
+detail::ShortRows indicators(const SparseMatrix& a, const Aggregates& aggregates);
 
 /// One Jacobi step, along the strong links, on the indicators of the aggregates. A row's own
 /// aggregate comes first.

@@ -10,7 +10,7 @@ using namespace detail;
 constexpr const char* kPurpose = "the near-null space";
 
 // The triangle R of an aggregate's modes B = Q R, and its inverse. A dependent mode has a zero row.
-struct FactorModes {
+struct ModeFactors {
   const Offset* starts;
   const int* members;
   const double* modes;
@@ -18,10 +18,9 @@ struct FactorModes {
   double* triangles;
   double* inverses;
 
-  KOKKOS_INLINE_FUNCTION void operator()(int aggregate) const {
+  KOKKOS_INLINE_FUNCTION void add_members(int aggregate) const {
     double* r = triangles + Index{aggregate} * width * width;
-    double* inverse = inverses + Index{aggregate} * width * width;
-    for (int n = 0; n < width * width; ++n) r[n] = inverse[n] = 0;
+    for (int n = 0; n < width * width; ++n) r[n] = 0;
     for (Offset m = starts[aggregate]; m < starts[aggregate + 1]; ++m) {
       for (Index i = Index{members[m]} * block; i < Index{members[m] + 1} * block; ++i) {
         double row[kMaxWidth];
@@ -29,6 +28,21 @@ struct FactorModes {
         rotate_in(row, 0, r);
       }
     }
+  }
+
+  // Another rank's triangle stands for its members.
+  KOKKOS_INLINE_FUNCTION void add_triangle(int aggregate, const double* other) const {
+    for (int first = 0; first < width; ++first) {
+      double row[kMaxWidth];
+      for (int c = first; c < width; ++c) row[c] = other[first * width + c];
+      rotate_in(row, first, triangles + Index{aggregate} * width * width);
+    }
+  }
+
+  KOKKOS_INLINE_FUNCTION void invert(int aggregate) const {
+    double* r = triangles + Index{aggregate} * width * width;
+    double* inverse = inverses + Index{aggregate} * width * width;
+    for (int n = 0; n < width * width; ++n) inverse[n] = 0;
     for (int c = 0; c < width; ++c) {
       double square = 0;
       for (int above = 0; above <= c; ++above)
@@ -68,6 +82,24 @@ struct FactorModes {
     }
   }
 };
+
+void factor_modes(const Halo& aggregates, Index work, const ModeFactors& factors) {
+  const Context& context = aggregates.context();
+  const char* label = "terrace::sparse::factor_modes";
+  const int size = factors.width * factors.width;
+  for_each_item(
+      context, label, {aggregates.size(), work},
+      KOKKOS_LAMBDA(int aggregate) { factors.add_members(aggregate); });
+  start_returning(aggregates, factors.triangles + Index{aggregates.own()} * size, size);
+  finish_returning<double>(
+      aggregates, size, KOKKOS_LAMBDA(int aggregate, const double* other) {
+        factors.add_triangle(aggregate, other);
+      });
+  for_each_item(
+      context, label, {aggregates.own(), work},
+      KOKKOS_LAMBDA(int aggregate) { factors.invert(aggregate); });
+  fill_ghosts(aggregates, factors.inverses, size);
+}
 
 template <int Width>
 struct SmoothModes {
@@ -157,6 +189,12 @@ Vector<double> rigid_body_modes(const Vector<double>& coordinates) {
   const Index in_stride = coordinates.layout().storage;
   double* out = modes.data();
   const Index stride = modes.layout().storage;
+  const bool has_first = Ownership(modes.context().ranks(), nodes).holds(0);
+  const Sums<3> first = sum_over_items<3>(
+      modes.context(), "terrace::sparse::first_node", {has_first ? 1 : 0, 0},
+      KOKKOS_LAMBDA(int /*node*/) {
+        return Sums<3>{{in[0], in[in_stride], axes == 3 ? in[2 * in_stride] : 0}};
+      });
   for_each_item(
       modes.context(), "terrace::sparse::rigid_body_modes", {nodes, rows}, KOKKOS_LAMBDA(int node) {
         double* own = out + Index{node} * axes;
@@ -165,8 +203,8 @@ Vector<double> rigid_body_modes(const Vector<double>& coordinates) {
           own[u * stride + u] = 1;
           // About the first node, since the origin may be far away.
           for (int v = u + 1; v < axes; ++v, ++rotation) {
-            own[rotation * stride + u] = in[v * in_stride] - in[v * in_stride + node];
-            own[rotation * stride + v] = in[u * in_stride + node] - in[u * in_stride];
+            own[rotation * stride + u] = first.values[v] - in[v * in_stride + node];
+            own[rotation * stride + v] = in[u * in_stride + node] - first.values[u];
           }
         }
       });
@@ -181,30 +219,33 @@ ModalLevel smooth_modes(const SparseMatrix& a, const RowMeasures& measures, doub
   const int block = modes.block;
   const int* of_node = aggregates.of_row.data();
   const Groups members = group_by_key(context, {a.rows() / block, a.rows() / block}, nullptr,
-                                      of_node, aggregates.count, PlaceNothing{});
-  const Index size = Index{aggregates.count} * width * width;
+                                      of_node, aggregates.halo.size(), PlaceNothing{});
+  const Index size = Index{aggregates.halo.size()} * width * width;
   const auto triangles = allocate<double>(context, size, kPurpose);
   const auto inverses = allocate<double>(context, size, kPurpose);
-  for_each_item(context, "terrace::sparse::factor_modes",
-                {aggregates.count, Index{a.rows()} * width * width},
-                FactorModes{members.starts.data(), members.members.data(), modes.values.data(),
-                            width, block, triangles.data(), inverses.data()});
+  factor_modes(aggregates.halo, Index{a.rows()} * width * width,
+               {members.starts.data(), members.members.data(), modes.values.data(), width, block,
+                triangles.data(), inverses.data()});
 
-  const List<int> of_unknown(context, a.rows());
+  const List<int> of_unknown(context, a.halo().size());
   const FixedRows fixed(measures);
   int* aggregate_of = of_unknown.data();
   for_each_item(
       context, "terrace::sparse::spread_aggregates", {a.rows(), a.rows()},
       KOKKOS_LAMBDA(int i) { aggregate_of[i] = fixed.holds(i) ? -1 : of_node[i / block]; });
+  Labels labels(aggregates.halo);
+  fill_ghost_labels(a.halo(), labels, aggregate_of);
+  const auto all_modes = with_ghosts(a.halo(), modes.values, width);
   const ShortRows::Packed p = pattern.packed(block, width);
   visit_width(width, [&](auto constant) {
     for_each_item(
         context, "terrace::sparse::smooth_modes", rows_of(a),
         SmoothModes<decltype(constant)::value>{
-            a.data(), measures.diagonal.data(), aggregate_of, modes.values.data(), inverses.data(),
+            a.data(), measures.diagonal.data(), aggregate_of, all_modes.data(), inverses.data(),
             p.rows.offsets.data(), p.rows.indices.data(), p.weights, width, weight});
   });
-  return {{context, aggregates.count, width, p.rows}, {triangles, width, width}};
+  const auto own = std::make_pair(Index{0}, Index{aggregates.halo.own()} * width * width);
+  return {{aggregates.halo, width, p.rows}, {Kokkos::subview(triangles, own), width, width}};
 }
 
 }  // namespace terrace

@@ -25,7 +25,7 @@ Vector<double> rigid_body_modes(const Vector<double>& coordinates);
 
 struct ModalLevel {
   Prolongation prolongation;
-  Modes coarse_modes;
+  Modes coarse_modes;  ///< of the aggregates that this rank owns
 };
 
 /// Makes the modes orthonormal on each aggregate of nodes, and applies a Jacobi step of the given

@@ -81,7 +81,9 @@ Prolongation::Prolongation(Halo nodes, int width, WeightRows by_row)
   if (halo_.ghost_count() > 0) halo_.scratch(sizeof(double) * width);
 }
 
-Prolongation Prolongation::with_owners(const Ownership& nodes) const {
+Prolongation Prolongation::gathered() const {
+  const Index least = (context().ranks().options().least_unknowns - 1) / width_ + 1;
+  const Ownership nodes = halo_.ownership().gathered(least);
   if (nodes == halo_.ownership()) return *this;
   Labels labels(context(), nodes);
   const DeviceArray<int> indices = labels.translate(halo_, by_row_.indices);

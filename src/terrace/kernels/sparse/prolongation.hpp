@@ -39,8 +39,8 @@ class Prolongation {
   /// They are the local numbers of a Halo.
   Prolongation(Halo nodes, int width, WeightRows by_row);
 
-  /// With the coarse nodes on other ranks.
-  Prolongation with_owners(const Ownership& nodes) const;
+  /// With the coarse nodes on fewer ranks, if some have less than `RankOptions::least_unknowns`.
+  Prolongation gathered() const;
   /// Reads its rows from the start of longer arrays that begin with them.
   void share_rows_with(const WeightRows& longer);
 

@@ -1,5 +1,6 @@
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/scaling.hpp>
 #include <terrace/kernels/vector_ops.hpp>
@@ -16,6 +17,8 @@ Vector<double> equilibrating_diagonal(const SparseMatrix& a) {
   const MatrixRows rows = a.data();
   for (int pass = 1; pass <= kPasses; ++pass) {
     const double* in = roots.data();
+    const double* ghosts = ghost_values(a.halo(), in);
+    const int own = a.columns();
     double* out = next.data();
     for_each_item(
         a.context(), "terrace::sparse::equilibrate", rows_of(a), KOKKOS_LAMBDA(int i) {
@@ -23,7 +26,8 @@ Vector<double> equilibrating_diagonal(const SparseMatrix& a) {
           double largest = 0;
           double squares = 0;
           for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
-            const double size = math::abs(rows.values[n]) / in[rows.indices[n]];
+            const int j = rows.indices[n];
+            const double size = math::abs(rows.values[n]) / (j < own ? in[j] : ghosts[j - own]);
             const double ratio = size > 0 ? math::min(size, largest) / math::max(size, largest) : 0;
             squares = size > largest ? 1 + squares * ratio * ratio : squares + ratio * ratio;
             largest = math::max(size, largest);

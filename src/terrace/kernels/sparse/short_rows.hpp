@@ -4,8 +4,10 @@
 
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/branchless.hpp>
+#include <terrace/kernels/sparse/labels.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/prolongation.hpp>
+#include <utility>
 
 namespace terrace::detail {
 
@@ -81,11 +83,16 @@ class ShortRows {
     }
   };
 
-  ShortRows(const Context& context, int rows)
-      : context_(context),
-        lengths_(context, rows),
-        columns_(context, Index{rows} * kMostWeights),
-        weights_(context, Index{rows} * kMostWeights) {}
+  /// With room for the ghosts' rows.
+  ShortRows(const Halo& rows, Labels columns)
+      : rows_(rows),
+        labels_(std::move(columns)),
+        lengths_(rows.context(), rows.size()),
+        columns_(rows.context(), Index{rows.size()} * kMostWeights),
+        weights_(rows.context(), Index{rows.size()} * kMostWeights) {}
+
+  const Labels& labels() const { return labels_; }
+  void fetch_ghost_rows();
 
   Data data() const { return {lengths_.data(), columns_.data(), weights_.data()}; }
 
@@ -93,14 +100,16 @@ class ShortRows {
   /// weights in each entry. If both are 1, the weights are copied too.
   struct Packed {
     WeightRows rows;
+    int* indices;
     float* weights;
   };
   Packed packed(int block, int width) const;
 
-  Prolongation prolongation(int columns) const;
+  Prolongation prolongation() const;
 
  private:
-  Context context_;
+  Halo rows_;
+  Labels labels_;
   List<unsigned char> lengths_;
   List<int> columns_;
   List<float> weights_;

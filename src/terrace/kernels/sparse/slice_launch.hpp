@@ -3,6 +3,7 @@
 // The two traversals of a SlicedMatrix. A kernel is a functor of a Lane.
 
 #include <terrace/kernels/modes.hpp>
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/quad.hpp>
 #include <terrace/kernels/sparse/slices.hpp>
@@ -16,6 +17,7 @@ struct Lane {
   int row;
   T inverse_diagonal;
   T sum;  ///< of the entries in the chosen half, times x
+  Index place;
 
   KOKKOS_FORCEINLINE_FUNCTION T diagonal() const {
     return inverse_diagonal != 0 ? 1 / inverse_diagonal : 0;
@@ -54,7 +56,7 @@ template <class T, class Kernel>
 KOKKOS_FORCEINLINE_FUNCTION void finish_row(const typename SlicedMatrix<T>::Data& a, Index place,
                                             T sum, const Kernel& kernel) {
   const int row = a.rows[place];
-  if (row >= 0) kernel(Lane<T>{row, a.inverse_diagonal[place], sum});
+  if (row >= 0) kernel(Lane<T>{row, a.inverse_diagonal[place], sum, place});
 }
 
 template <Half half, class T, class Kernel>
@@ -158,28 +160,82 @@ void sweep_lanes(const char* label, const SlicedMatrix<T>& a,
   }
 }
 
-template <class T, class Kernel>
-void sweep_stiff_rows(const SlicedMatrix<T>& a, int sweeps, SweepOrder order, const T* x,
+template <Half half, class T, class Kernel>
+void sweep_stiff_rows(const SlicedMatrix<T>& a, SweepOrder order, const T* x,
                       const Kernel& kernel) {
-  for (int n = 0; n < sweeps; ++n) {
-    sweep_lanes<Half::both>("terrace::sparse::stiff_rows", a, a.plan().stiff_phases(), order, x,
-                            kernel);
-  }
+  sweep_lanes<half>("terrace::sparse::stiff_rows", a, a.plan().stiff_phases(), order, x, kernel);
 }
 
-/// A whole sweep, whose backward order mirrors the forward one.
+/// A sweep of the inner rows, whose backward order mirrors the forward one. Its first stage has all
+/// of them, and the others the stiff ones again. `enclose(is_first, stage)` must run each.
+template <Half half, Half stiff_half, class T, class Kernel, class StiffKernel, class Enclose>
+void sweep_in_stages(const char* label, const SlicedMatrix<T>& a, SweepOrder order, const T* x,
+                     const Kernel& kernel, const StiffKernel& stiff_kernel,
+                     const Enclose& enclose) {
+  const bool is_forward = order == SweepOrder::forward;
+  const auto repeat_stiff_rows = [&] {
+    for (int n = 1; n < SweepPlan::kStiffSweeps; ++n) {
+      enclose(false, [&] { sweep_stiff_rows<Half::both>(a, order, x, stiff_kernel); });
+    }
+  };
+  if (!is_forward) repeat_stiff_rows();
+  enclose(true, [&] {
+    if (!is_forward) sweep_stiff_rows<stiff_half>(a, order, x, stiff_kernel);
+    sweep_lanes<half>(label, a, a.plan().phases(), order, x, kernel);
+    if (is_forward) sweep_stiff_rows<stiff_half>(a, order, x, stiff_kernel);
+  });
+  if (is_forward) repeat_stiff_rows();
+}
+
+/// A whole sweep of a matrix without ghosts.
 template <class T, class Kernel>
 void sweep_rows(const char* label, const SlicedMatrix<T>& a, SweepOrder order, const T* x,
                 const Kernel& kernel) {
-  if (order == SweepOrder::backward) sweep_stiff_rows(a, SweepPlan::kStiffSweeps, order, x, kernel);
-  sweep_lanes<Half::both>(label, a, a.plan().phases(), order, x, kernel);
-  if (order == SweepOrder::forward) sweep_stiff_rows(a, SweepPlan::kStiffSweeps, order, x, kernel);
+  sweep_in_stages<Half::both, Half::both>(label, a, order, x, kernel, kernel,
+                                          [](bool /*is_first*/, const auto& stage) { stage(); });
 }
 
-/// Visits the rows in any order.
-template <Half half, class T, class Kernel>
+/// Adds the ghosts' terms to the sum of a row of one Border. Null values stand for zeros.
+template <class T, class Kernel>
+struct WithGhosts {
+  typename SlicedMatrix<T>::GhostData a;
+  Index shift;
+  const T* values;
+  Kernel kernel;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Lane<T> lane) const {
+    lane.place -= shift;
+    for (Offset n = a.starts[lane.place]; values != nullptr && n < a.starts[lane.place + 1]; ++n) {
+      lane.sum += a.values[n] * values[a.ghosts[n]];
+    }
+    kernel(lane);
+  }
+};
+
+/// Visits the rows with ghosts in any order, after `start_sharing` for x.
+template <class T, class Kernel>
+void finish_borders(const char* label, const SlicedMatrix<T>& a, const T* x, const Kernel& kernel) {
+  const T* ghosts = finish_sharing<T>(a.halo());
+  for (const SweepPlan::Border& border : a.plan().borders()) {
+    run_phase<Half::both>(label, a, border.all, SweepOrder::forward, x,
+                          WithGhosts<T, Kernel>{a.ghost_data(), border.shift, ghosts, kernel});
+  }
+}
+
+/// Visits all rows in any order, with their whole sums.
+template <class T, class Kernel>
 void for_each_lane(const char* label, const SlicedMatrix<T>& a, const T* x, const Kernel& kernel) {
-  run_phase<half>(label, a, a.plan().whole(), SweepOrder::forward, x, kernel);
+  start_sharing(a.halo(), x);
+  run_phase<Half::both>(label, a, a.plan().inner(), SweepOrder::forward, x, kernel);
+  finish_borders(label, a, x, kernel);
+}
+
+/// The residual of the stiff rows and of those with ghosts, after `start_sharing` for x.
+template <class T>
+void finish_first_residual(const SlicedMatrix<T>& a, const RowResidual<T>& residual) {
+  const char* label = "terrace::sparse::first_residual";
+  run_phase<Half::both>(label, a, a.plan().stiff(), SweepOrder::forward, residual.x, residual);
+  finish_borders(label, a, residual.x, residual);
 }
 
 }  // namespace terrace::detail

@@ -1,4 +1,6 @@
+#include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/branchless.hpp>
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/slices.hpp>
 #include <utility>
@@ -15,7 +17,7 @@ struct FillSlice {
   MatrixRows a;
   const double* diagonal;
   double scale;
-  int slice_count;
+  int row_count, slice_count;
   const Slice* slices;
   const int* rows;
   const int* groups;
@@ -64,13 +66,13 @@ struct FillSlice {
     if (i < 0) return at;
     const Index own = sweep_rank(groups, i);
     const double factor = pivot != 0 ? scale : 0;
-    // The diagonal goes to a spare place.
+    // The diagonal and the ghosts go to a spare place.
     int spare_index = 0;
     T spare_value = 0;
     int* const index_targets[] = {indices, &spare_index};
     T* const value_targets[] = {values, &spare_value};
     for (Offset n = a.offsets[i], end = a.offsets[i + 1]; n < end; ++n) {
-      const int j = a.indices[n];
+      const int j = a.indices[n] < row_count ? a.indices[n] : i;
       const Index other = sweep_rank(groups, j);
       const auto is_lower = static_cast<Offset>((other - own) >> 63);
       const auto is_upper = static_cast<Offset>((own - other) >> 63);
@@ -92,31 +94,85 @@ struct FillSlice {
   }
 };
 
+template <class T>
+struct FillGhostEntries {
+  MatrixRows a;
+  int own;
+  const double* diagonal;
+  const double* ghost_diagonal;
+  const int* ghost_borders;
+  int border;
+  double scale;
+  const int* rows;
+  const Offset* starts;
+  int* ghosts;
+  T* values;
+  T* longest_steps;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int place) const {
+    const int i = rows[place];
+    if (i < 0) return;
+    const double root = math::sqrt(math::abs(diagonal[i]));
+    double coupling = 0;
+    Offset at = starts[place];
+    for (Offset n = a.offsets[i]; n < a.offsets[i + 1]; ++n) {
+      const int ghost = a.indices[n] - own;
+      if (ghost < 0) continue;
+      ghosts[at] = ghost;
+      values[at++] = root > 0 ? static_cast<T>(scale * a.values[n]) : 0;
+      if (ghost_borders[ghost] != border) continue;
+      const double unit = root * math::sqrt(math::abs(ghost_diagonal[ghost]));
+      coupling += unit > 0 ? math::min(1.0, math::abs(a.values[n]) / unit) : 0;
+    }
+    // A sweep lowers the energy if 2 / weight exceeds 1 + coupling.
+    longest_steps[place] = static_cast<T>(1 / (0.5 + coupling));
+  }
+};
+
 }  // namespace
 
 template <class T>
 SlicedMatrix<T>::SlicedMatrix(SweepPlan plan, const SparseMatrix& a, const double* diagonal,
                               double scale)
-    : context_(a.context()),
+    : halo_(a.halo()),
       layout_(a.layout()),
       plan_(std::move(plan)),
-      indices_(allocate<int>(context_, plan_.padded_entries(), kPurpose)),
-      values_(allocate<T>(context_, plan_.padded_entries(), kPurpose)),
+      indices_(allocate<int>(context(), plan_.padded_entries(), kPurpose)),
+      values_(allocate<T>(context(), plan_.padded_entries(), kPurpose)),
       inverse_diagonal_(
-          allocate<T>(context_, Index{plan_.slice_count()} * plan_.rows_per_slice(), kPurpose)) {
+          allocate<T>(context(), Index{plan_.slice_count()} * plan_.rows_per_slice(), kPurpose)),
+      ghosts_(allocate<int>(context(), plan_.ghost_entries(), kPurpose)),
+      ghost_values_(allocate<T>(context(), plan_.ghost_entries(), kPurpose)),
+      longest_steps_(
+          allocate<T>(context(), static_cast<Index>(plan_.ghost_starts().extent(0)), kPurpose)) {
   update(a, diagonal, scale);
 }
 
 template <class T>
 void SlicedMatrix<T>::update(const SparseMatrix& a, const double* diagonal, double scale) {
   const auto fill = [&](auto rows) {
-    for_each_item(context_, "terrace::sparse::fill_slices", {plan_.slice_count(), a.entries()},
-                  FillSlice<decltype(rows)::value, T>{
-                      a.data(), diagonal, scale, plan_.slice_count(), plan_.slices(), plan_.rows(),
-                      plan_.groups(), indices_.data(), values_.data(), inverse_diagonal_.data()});
+    for_each_item(context(), "terrace::sparse::fill_slices", {plan_.slice_count(), a.entries()},
+                  FillSlice<decltype(rows)::value, T>{a.data(), diagonal, scale, a.rows(),
+                                                      plan_.slice_count(), plan_.slices(),
+                                                      plan_.rows(), plan_.groups(), indices_.data(),
+                                                      values_.data(), inverse_diagonal_.data()});
   };
   plan_.rows_per_slice() == 1 ? fill(std::integral_constant<int, 1>{})
                               : fill(std::integral_constant<int, kLanesPerSlice>{});
+  if (halo_.is_empty()) return;
+  const double* ghost_diagonal = ghost_values(halo_, diagonal);
+  const int per_slice = plan_.rows_per_slice();
+  for (int number = 0; number < SweepPlan::kBorders; ++number) {
+    const SweepPlan::Border& border = plan_.borders()[number];
+    const Index first = Index{border.all.bounds.front()} * per_slice;
+    const Index at = first - border.shift;
+    for_each_item(
+        context(), "terrace::sparse::fill_ghost_entries",
+        {(border.all.bounds.back() - border.all.bounds.front()) * per_slice, border.all.entries},
+        FillGhostEntries<T>{a.data(), a.rows(), diagonal, ghost_diagonal, plan_.ghost_borders(),
+                            number, scale, plan_.rows() + first, plan_.ghost_starts().data() + at,
+                            ghosts_.data(), ghost_values_.data(), longest_steps_.data() + at});
+  }
 }
 
 template class SlicedMatrix<float>;

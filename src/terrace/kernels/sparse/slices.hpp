@@ -3,6 +3,7 @@
 // A matrix arranged for Gauss-Seidel. Rows that do not touch are stored side by side in slices, so
 // vector lanes or GPU threads work on them at once, with no branch on a row's length.
 
+#include <array>
 #include <terrace/kernels/sparse/matrix.hpp>
 #include <vector>
 
@@ -25,6 +26,11 @@ struct Slice {
 ///
 /// A flat element ties its nodes so tightly that one sweep barely moves them, and a few such double
 /// the iterations. Given `RowMeasures::kinship`, those stiff rows come last and are swept again.
+///
+/// Rows with ghosts come before all those if the ghosts are all of higher ranks, and else after
+/// them. Messages travel in between, so this is Gauss-Seidel across ranks too, but for links
+/// between two late rows. Those are relaxed at once, and damped as far as convergence needs.
+/// Stiff rows with ghosts enclose the repeated sweeps in the same way.
 class SweepPlan {
  public:
   explicit SweepPlan(const SparseMatrix& a, const unsigned char* kinship = nullptr);
@@ -37,27 +43,45 @@ class SweepPlan {
     Index entries;
   };
 
-  /// Without the stiff rows, and of those alone.
+  /// Of the rows without ghosts: without the stiff rows, and of those alone.
   const std::vector<Phase>& phases() const { return phases_; }
   const std::vector<Phase>& stiff_phases() const { return stiff_phases_; }
 
-  /// For kernels that need no order: all the slices, those between the threads' own and the stiff
-  /// ones, and those.
-  const Phase& whole() const { return whole_; }
+  /// For kernels that need no order: all the rows without ghosts, those between the threads' own
+  /// and the stiff ones, and those.
+  const Phase& inner() const { return inner_; }
   const Phase& shared() const { return shared_; }
   const Phase& stiff() const { return stiff_; }
+
+  /// Rows with ghosts: the early and the late ones, and then the same among the stiff rows.
+  static constexpr int kBorders = 4;
+  struct Border {
+    std::vector<Phase> phases;
+    Phase all;
+    /// The places of the rows with ghosts are counted without the inner ones: less this.
+    Index shift;
+  };
+  const std::array<Border, kBorders>& borders() const { return borders_; }
+  /// On any rank.
+  bool has_stiff_borders() const { return has_stiff_borders_; }
+  /// Where the ghost entries of each such place start.
+  const DeviceArray<Offset>& ghost_starts() const { return ghost_starts_; }
+  Index ghost_entries() const { return ghost_entries_; }
+  /// By ghost, its border on its own rank.
+  const int* ghost_borders() const { return ghost_borders_.data(); }
 
   struct Windows {
     std::vector<int> bounds;  ///< in slices
     int per_thread;
     int groups;  ///< in each
+    int first_group;
   };
   const Windows& windows() const { return windows_; }
 
   /// On CPUs a long row fills the lanes of a slice by itself, and a thread keeps the rows' order.
   int rows_per_slice() const { return rows_per_slice_; }
   int slice_count() const { return static_cast<int>(slices_.extent(0)) - 1; }
-  Index padded_entries() const { return whole_.entries; }
+  Index padded_entries() const { return padded_entries_; }
 
   const Slice* slices() const { return slices_.data(); }
   /// The rows of each slice in turn, and -1 for spare lanes.
@@ -69,7 +93,12 @@ class SweepPlan {
   DeviceArray<Slice> slices_;
   DeviceArray<int> rows_, groups_;
   std::vector<Phase> phases_, stiff_phases_;
-  Phase whole_, shared_, stiff_;
+  Phase inner_, shared_, stiff_;
+  std::array<Border, kBorders> borders_;
+  bool has_stiff_borders_;
+  DeviceArray<Offset> ghost_starts_;
+  Index padded_entries_, ghost_entries_;
+  DeviceArray<int> ghost_borders_;
   Windows windows_;
   int rows_per_slice_;
 };
@@ -97,7 +126,20 @@ class SlicedMatrix {
     const T* inverse_diagonal;  ///< in the order of `rows`
   };
 
-  const Context& context() const { return context_; }
+  /// The entries in the columns of ghosts, by the places that SweepPlan::Border counts.
+  struct GhostData {
+    const Offset* starts;
+    const int* ghosts;
+    const T* values;
+    const T* longest_steps;  ///< the largest weight that is safe
+  };
+  GhostData ghost_data() const {
+    return {plan_.ghost_starts().data(), ghosts_.data(), ghost_values_.data(),
+            longest_steps_.data()};
+  }
+
+  const Context& context() const { return halo_.context(); }
+  const Halo& halo() const { return halo_; }
   const Layout& layout() const { return layout_; }
   const SweepPlan& plan() const { return plan_; }
   Data data() const {
@@ -106,11 +148,13 @@ class SlicedMatrix {
   }
 
  private:
-  Context context_;
+  Halo halo_;
   Layout layout_;
   SweepPlan plan_;
   DeviceArray<int> indices_;
   DeviceArray<T> values_, inverse_diagonal_;
+  DeviceArray<int> ghosts_;
+  DeviceArray<T> ghost_values_, longest_steps_;
 };
 
 }  // namespace terrace

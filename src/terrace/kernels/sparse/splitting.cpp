@@ -63,31 +63,34 @@ struct Dependence {
 
 Splitting split_points(const SparseMatrix& a, const Strength& strength) {
   const Context& context = a.context();
+  const Halo& halo = a.halo();
   const List<int> first_choice =
-      decide_greedily(context, "terrace::sparse::split_points", coarsening_parts(context, a.rows()),
+      decide_greedily(halo, "terrace::sparse::split_points", coarsening_parts(context, a.rows()),
                       a.entries(), CoarseUnlessBesideOne{strength});
-  const List<bool> has_coarse(context, a.rows());
+  const List<bool> has_coarse(context, halo.size());
   const Dependence dependence{strength, first_choice.data(), has_coarse.data()};
   for_each_item(
       context, "terrace::sparse::find_coarse", rows_of(a),
       KOKKOS_LAMBDA(int i) { dependence.find_coarse(i); });
+  fill_ghosts(halo, has_coarse.data());
   const List<int> kinds(context, a.rows());
   int* kind = kinds.data();
   for_each_item(
       context, "terrace::sparse::promote_stranded", rows_of(a), KOKKOS_LAMBDA(int i) {
         kind[i] = dependence.kinds[i] == kCoarse || dependence.is_stranded(i) ? kCoarse : kFine;
       });
-  const List<int> all_numbers(context, Index{a.rows()} + 1);
+  const List<int> all_numbers(context, Index{halo.size()} + 1);
   int* numbers = all_numbers.data();
-  const Index count = counts_to_starts(
+  const auto count = static_cast<int>(counts_to_starts(
       context, "terrace::sparse::number_points", a.rows(), numbers,
-      KOKKOS_LAMBDA(int i) { return kind[i]; });
+      KOKKOS_LAMBDA(int i) { return kind[i]; }));
   for_each_item(
       context, "terrace::sparse::mark_fine_points", {a.rows(), a.rows()},
       KOKKOS_LAMBDA(int i) { numbers[i] = kind[i] == kCoarse ? numbers[i] : -1; });
+  Labels labels(context, Ownership(context.ranks(), count, halo.ownership().base()));
+  fill_ghost_labels(halo, labels, numbers);
   context.fence();
-  return {Kokkos::subview(all_numbers.array(), std::make_pair(0, a.rows())),
-          static_cast<int>(count)};
+  return {Kokkos::subview(all_numbers.array(), std::make_pair(0, halo.size())), count, labels};
 }
 
 }  // namespace terrace

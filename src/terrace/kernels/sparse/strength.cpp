@@ -1,6 +1,7 @@
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/branchless.hpp>
 #include <terrace/kernels/sparse/galerkin.hpp>
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/strength.hpp>
 
@@ -62,10 +63,11 @@ Prolongation node_indicators(const Context& context, int rows, int size) {
 
 RowMeasures::RowMeasures(const SparseMatrix& a, const std::optional<Vector<double>>& magnitudes) {
   const auto diagonals = allocate<double>(a.context(), a.rows(), kPurpose);
-  const auto links = allocate<double>(a.context(), a.rows(), kPurpose);
+  const auto links = allocate<double>(a.context(), a.halo().size(), kPurpose);
   const auto percentages = allocate<unsigned char>(a.context(), a.rows(), kPurpose);
   const Sums<4> extremes = measure_rows(a, magnitudes ? magnitudes->data() : nullptr,
                                         diagonals.data(), links.data(), percentages.data());
+  fill_ghosts(a.halo(), links.data());
   kinship = percentages;
   diagonal = diagonals;
   strongest = links;
@@ -91,12 +93,12 @@ double rough_share(const RowMeasures& measures, const Vector<double>& magnitudes
              KOKKOS_LAMBDA(int i) {
                return Sums<1>{{math::abs(diagonal[i]) > kRoughEnergy * sizes[i] ? 1.0 : 0.0}};
              })[0] /
-         rows;
+         static_cast<double>(global_size(magnitudes));
 }
 
 SparseMatrix node_matrix(const SparseMatrix& a, const RowMeasures& measures, int size) {
   const Context& context = a.context();
-  const auto all_scales = allocate<double>(context, a.rows(), kPurpose);
+  const auto all_scales = allocate<double>(context, a.halo().size(), kPurpose);
   const auto all_squares = allocate<double>(context, a.entries(), kPurpose);
   const MatrixRows rows = a.data();
   const double* diagonal = measures.diagonal.data();
@@ -107,6 +109,7 @@ SparseMatrix node_matrix(const SparseMatrix& a, const RowMeasures& measures, int
       context, "terrace::sparse::inverse_diagonal", {a.rows(), a.rows()}, KOKKOS_LAMBDA(int i) {
         scales[i] = diagonal[i] != 0 && !fixed.holds(i) ? 1 / math::abs(diagonal[i]) : 0;
       });
+  fill_ghosts(a.halo(), scales);
   for_each_item(
       context, "terrace::sparse::square_entries", rows_of(a), KOKKOS_LAMBDA(int i) {
         const double own = scales[i];

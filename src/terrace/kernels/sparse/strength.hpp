@@ -15,7 +15,7 @@ struct RowMeasures {
   /// Zero where only rounding errors are left of it.
   DeviceArray<double> diagonal;
   /// The entry that opposes the diagonal most. Zero where there is none, or the diagonal outweighs
-  /// the rest of the row so far that smoothing is enough.
+  /// the rest of the row so far that smoothing is enough. It covers the ghosts too.
   DeviceArray<const double> strongest;
 
   /// The largest entry with the diagonal's sign, in percent of the diagonal and at most 100.

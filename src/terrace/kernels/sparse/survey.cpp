@@ -1,6 +1,7 @@
 #include <cmath>
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/branchless.hpp>
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/sparse/survey.hpp>
 
@@ -10,7 +11,7 @@ namespace {
 using namespace detail;
 
 // A whole number below 2^23 in size that changes its sign when i and j swap.
-KOKKOS_FORCEINLINE_FUNCTION int skew_weight(int i, int j) {
+KOKKOS_FORCEINLINE_FUNCTION int skew_weight(Index i, Index j) {
   const auto low = static_cast<unsigned>(math::min(i, j));
   const auto high = static_cast<unsigned>(math::max(i, j));
   const unsigned mixed = low * 0x9E3779B1U + high * 0x45D9F3B5U;
@@ -29,6 +30,7 @@ bool cancels(double skew_sum, double magnitude, Index entries) {
 
 MatrixSurvey survey(const SparseMatrix& a) {
   const MatrixRows rows = a.data();
+  const GlobalNumbers global = a.halo().numbers();
   const Sums<10> sums = sum_over_items<10>(
       a.context(), "terrace::sparse::survey", rows_of(a), KOKKOS_LAMBDA(int i) {
         double skew = 0;
@@ -36,13 +38,13 @@ MatrixSurvey survey(const SparseMatrix& a) {
         double diagonal = 0;
         Index pattern = 0;
         int falls = 0;
-        int previous = -1;
+        Index previous = -1;
         prefetch_rows_after(rows, rows.offsets[i]);
         for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
-          const int j = rows.indices[n];
+          const Index j = global(rows.indices[n]);
           const double value = rows.values[n];
-          const int weight = skew_weight(i, j);
-          const double on_diagonal = value * static_cast<double>(j == i);
+          const int weight = skew_weight(global.first + i, j);
+          const double on_diagonal = value * static_cast<double>(rows.indices[n] == i);
           skew += weight / kLargestWeight * value;
           magnitude += math::abs(value - on_diagonal);
           diagonal += on_diagonal;
@@ -61,7 +63,7 @@ MatrixSurvey survey(const SparseMatrix& a) {
   return {sums[0] == 0,
           sums[1] == 0,
           sums[2] == 0,
-          cancels(sums[3], sums[4], a.entries()),
+          cancels(sums[3], sums[4], a.global_entries()),
           static_cast<Index>(sums[5]),
           static_cast<Index>(sums[6]),
           static_cast<Index>(sums[7]),
@@ -71,12 +73,17 @@ MatrixSurvey survey(const SparseMatrix& a) {
 
 Index first_non_finite_row(const SparseMatrix& a) {
   const MatrixRows rows = a.data();
-  return first_where(
+  const Index own = first_where(
       a.context(), "terrace::sparse::find_non_finite", a.rows(), KOKKOS_LAMBDA(Index i) {
         double zero = 0;
         for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) zero += 0 * rows.values[n];
         return zero != 0;
       });
+  const Ownership& owners = a.row_ownership();
+  const Index end = owners.base() + owners.total();
+  const auto rows_left = static_cast<Index>(
+      a.context().ranks().maximum(own < 0 ? 0 : static_cast<double>(end - owners.first() - own)));
+  return rows_left > 0 ? end - rows_left : -1;
 }
 
 Vector<double> lone_diagonal(const SparseMatrix& a) {
@@ -100,7 +107,7 @@ Vector<double> lone_diagonal(const SparseMatrix& a) {
 
 bool is_symmetric_in_detail(const SparseMatrix& a) {
   const MatrixRows rows = a.data();
-  const List<double> all_scales(a.context(), a.rows());
+  const List<double> all_scales(a.context(), a.halo().size());
   double* scales = all_scales.data();
   for_each_item(
       a.context(), "terrace::sparse::row_scales", rows_of(a), KOKKOS_LAMBDA(int i) {
@@ -112,6 +119,8 @@ bool is_symmetric_in_detail(const SparseMatrix& a) {
         }
         scales[i] = others > 0 ? 1 / math::sqrt(all) : all > 0 ? 0 : -1;
       });
+  fill_ghosts(a.halo(), scales);
+  const GlobalNumbers global = a.halo().numbers();
   const Sums<2> sums = sum_over_items<2>(
       a.context(), "terrace::sparse::survey_symmetry", rows_of(a), KOKKOS_LAMBDA(int i) {
         Sums<2> row{};
@@ -120,12 +129,12 @@ bool is_symmetric_in_detail(const SparseMatrix& a) {
           // A column whose row is empty has no scale of its own.
           const double value =
               kept_if(j != i, scales[i] * rows.values[n] * (scales[j] < 0 ? scales[i] : scales[j]));
-          row.values[0] += skew_weight(i, j) / kLargestWeight * value;
+          row.values[0] += skew_weight(global(i), global(j)) / kLargestWeight * value;
           row.values[1] += math::abs(value);
         }
         return row;
       });
-  return cancels(sums[0], sums[1], a.entries());
+  return cancels(sums[0], sums[1], a.global_entries());
 }
 
 void solve_lone_rows(const Vector<double>& lone_diagonal, const Vector<double>& b,

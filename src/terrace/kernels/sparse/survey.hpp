@@ -25,7 +25,7 @@ struct MatrixSurvey {
 /// Only `is_finite` and `is_sorted` hold for a matrix with repeated entries.
 MatrixSurvey survey(const SparseMatrix& a);
 
-/// The first row with NaN or infinity, or -1.
+/// The global number of the first row with NaN or infinity, or -1.
 Index first_non_finite_row(const SparseMatrix& a);
 
 /// The diagonal in the rows that hold nothing else, such as those of Dirichlet conditions, and 0

@@ -3,6 +3,7 @@
 #include <terrace/kernels/sparse/branchless.hpp>
 #include <terrace/kernels/sparse/colouring.hpp>
 #include <terrace/kernels/sparse/grouping.hpp>
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/slices.hpp>
 #include <terrace/kernels/upload.hpp>
 
@@ -17,22 +18,30 @@ constexpr const char* kPurpose = "the smoother";
 constexpr int kWindowShift = 12;
 
 // Groups of the threads' own rows come first, a few for each window, then one for each colour
-// of the shared rows, and one for each colour of the stiff ones.
+// of the shared rows, and one for each colour of the stiff ones. On a rank with ghosts, the
+// colours of the first border precede them all, and those of the others follow.
 struct GroupNumbers {
   Parts parts;
-  int windows_per_part, groups_per_window, colours;
+  int windows_per_part, groups_per_window, colours, border_colours;
 
   KOKKOS_INLINE_FUNCTION int first_of_part(int part) const {
-    return part * windows_per_part * groups_per_window;
+    return border_colours + part * windows_per_part * groups_per_window;
   }
   KOKKOS_INLINE_FUNCTION int first_shared() const { return first_of_part(parts.count()); }
   KOKKOS_INLINE_FUNCTION int first_stiff() const { return first_shared() + colours; }
-  int count() const { return first_stiff() + colours; }
+  KOKKOS_INLINE_FUNCTION int first_late() const { return first_stiff() + colours; }
+  KOKKOS_INLINE_FUNCTION int first_of_border(int border) const {
+    return border == 0 ? 0 : first_late() + (border - 1) * border_colours;
+  }
+  KOKKOS_INLINE_FUNCTION int border_of(int group) const {
+    return group < first_late() ? 0 : 1 + (group - first_late()) / border_colours;
+  }
+  int count() const { return first_of_border(SweepPlan::kBorders); }
 };
 
 int count_colours(const SparseMatrix& a, const int* colours) {
   const double last = reduce_over_items<1, Reduction::maximum>(
-      a.context(), "terrace::sparse::count_colours", {a.rows(), a.rows()},
+      a.context().local(), "terrace::sparse::count_colours", {a.rows(), a.rows()},
       KOKKOS_LAMBDA(int i) { return Sums<1>{{static_cast<double>(colours[i])}}; })[0];
   return static_cast<int>(std::max(last, 0.0)) + 1;
 }
@@ -53,7 +62,7 @@ StiffRows choose_stiff_rows(const SparseMatrix& a, const unsigned char* kinship)
     const double count = sum_over_items<1>(
         a.context(), "terrace::sparse::count_stiff", {a.rows(), a.rows()},
         KOKKOS_LAMBDA(int i) { return Sums<1>{{kinship[i] >= least ? 1.0 : 0.0}}; })[0];
-    if (count <= kAffordableShare * a.rows()) return {kinship, least};
+    if (count <= kAffordableShare * static_cast<double>(a.global_rows())) return {kinship, least};
   }
   return {nullptr, 0};
 }
@@ -67,7 +76,7 @@ void number_groups(const SparseMatrix& a, const GroupNumbers& numbers, const Sti
       KOKKOS_LAMBDA(int part) {
         const int begin = numbers.parts.begin(part);
         if (numbers.windows_per_part == 0) {
-          groups[begin] += stiff.holds(begin) ? numbers.first_stiff() : 0;
+          groups[begin] += stiff.holds(begin) ? numbers.first_stiff() : numbers.first_shared();
           return;
         }
         const auto next_shared = [&](int after) {
@@ -88,6 +97,64 @@ void number_groups(const SparseMatrix& a, const GroupNumbers& numbers, const Sti
                         ((i - begin) >> kWindowShift) * numbers.groups_per_window;
           }
         }
+      });
+}
+
+// The groups for the rows of the matrix's seam, and -1 for those without ghosts.
+List<int> number_border_groups(const SparseMatrix& a, const GroupNumbers& numbers,
+                               const StiffRows& stiff, const int* colours) {
+  const List<int> all_groups(a.context(), a.seam().count());
+  const MatrixRows rows = a.data();
+  const GlobalNumbers columns = a.halo().numbers();
+  const int* seam = a.seam().rows.data();
+  int* groups = all_groups.data();
+  for_each_item(
+      a.context(), "terrace::sparse::number_borders", seam_of(a), KOKKOS_LAMBDA(int item) {
+        const int i = seam[item];
+        int side = -1;
+        for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
+          const int j = rows.indices[n];
+          if (j >= columns.own) side = math::max(side, columns.is_below(j) ? 1 : 0);
+        }
+        groups[item] =
+            side < 0 ? -1 : numbers.first_of_border(side + (stiff.holds(i) ? 2 : 0)) + colours[i];
+      });
+  return all_groups;
+}
+
+// Returns the border of each ghost.
+DeviceArray<int> place_borders(const SparseMatrix& a, const List<int>& border_groups,
+                               const GroupNumbers& numbers, int* groups) {
+  const int* seam = a.seam().rows.data();
+  const int* chosen = border_groups.data();
+  for_each_item(
+      a.context(), "terrace::sparse::place_borders", seam_of(a), KOKKOS_LAMBDA(int item) {
+        if (chosen[item] >= 0) groups[seam[item]] = chosen[item];
+      });
+  const Halo& halo = a.halo();
+  start_sharing_each<int>(
+      halo, 1, KOKKOS_LAMBDA(int i, int /*c*/) { return numbers.border_of(groups[i]); });
+  const auto borders = allocate<int>(a.context(), halo.ghost_count(), kPurpose);
+  collect(a.context(), halo.ghost_count(), nullptr, 1,
+          ArrayValues<int>{finish_sharing<int>(halo), 1}, borders.data());
+  a.context().fence();
+  return borders;
+}
+
+Index count_ghost_entries(const SparseMatrix& a, const int* places, Index early, Index shift,
+                          const DeviceArray<Offset>& starts) {
+  const MatrixRows rows = a.data();
+  const int own = a.rows();
+  return counts_to_starts(
+      a.context(), "terrace::sparse::count_ghost_entries", static_cast<Index>(starts.extent(0)) - 1,
+      starts.data(), KOKKOS_LAMBDA(Index place) {
+        const int i = places[place < early ? place : place + shift];
+        int count = 0;
+        if (i < 0) return count;
+        for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
+          count += rows.indices[n] >= own ? 1 : 0;
+        }
+        return count;
       });
 }
 
@@ -115,6 +182,7 @@ RowOrder order_rows(const SparseMatrix& a, const int* groups, int group_count, b
   const List<int> all_keys(context, a.rows());
   const List<HalfLengths> all_lengths(context, a.rows());
   const MatrixRows rows = a.data();
+  const int count = a.rows();
   int* keys = all_keys.data();
   HalfLengths* lengths = all_lengths.data();
   for_each_item(
@@ -123,7 +191,7 @@ RowOrder order_rows(const SparseMatrix& a, const int* groups, int group_count, b
         Index lower = 0;
         Index upper = 0;
         for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
-          const Index other = sweep_rank(groups, rows.indices[n]);
+          const Index other = sweep_rank(groups, rows.indices[n] < count ? rows.indices[n] : i);
           lower -= (other - own) >> 63;
           upper -= (own - other) >> 63;
         }
@@ -223,10 +291,10 @@ SweepPlan::Phase shared_phase(const GroupNumbers& numbers, const Cut& cut, int b
 }
 
 // One for each group that has rows.
-std::vector<SweepPlan::Phase> colour_phases(const GroupNumbers& numbers, const Cut& cut,
-                                            int first) {
+std::vector<SweepPlan::Phase> colour_phases(const GroupNumbers& numbers, const Cut& cut, int first,
+                                            int end) {
   std::vector<SweepPlan::Phase> phases;
-  for (int group = first; group < first + numbers.colours; ++group) {
+  for (int group = first; group < end; ++group) {
     if (cut.first_slices[group] == cut.first_slices[group + 1]) continue;
     phases.push_back(shared_phase(numbers, cut, group, group + 1));
   }
@@ -234,7 +302,8 @@ std::vector<SweepPlan::Phase> colour_phases(const GroupNumbers& numbers, const C
 }
 
 SweepPlan::Phase own_rows_phase(const GroupNumbers& numbers, const Cut& cut) {
-  SweepPlan::Phase phase = shared_phase(numbers, cut, 0, numbers.first_shared());
+  SweepPlan::Phase phase =
+      shared_phase(numbers, cut, numbers.first_of_part(0), numbers.first_shared());
   for (int part = 0; part < numbers.parts.count(); ++part) {
     phase.bounds[part] = cut.first_slices[numbers.first_of_part(part)];
   }
@@ -254,21 +323,41 @@ SweepPlan::SweepPlan(const SparseMatrix& a, const unsigned char* kinship) {
                                              parts.length < Index{4} * kLanesPerSlice * colours);
   rows_per_slice_ = has_long_rows ? 1 : kLanesPerSlice;
   const GroupNumbers numbers{parts, has_threads ? ((parts.length - 1) >> kWindowShift) + 1 : 0,
-                             has_long_rows ? 1 : colours, colours};
-  number_groups(a, numbers, choose_stiff_rows(a, kinship), groups_.data());
+                             has_long_rows ? 1 : colours, colours,
+                             a.halo().is_empty() ? 0 : colours};
+  const StiffRows stiff = choose_stiff_rows(a, kinship);
+  const List<int> border_groups = number_border_groups(a, numbers, stiff, groups_.data());
+  number_groups(a, numbers, stiff, groups_.data());
+  ghost_borders_ = place_borders(a, border_groups, numbers, groups_.data());
   const Cut cut =
       cut_into_slices(context, order_rows(a, groups_.data(), numbers.count(), !has_long_rows),
                       numbers.count(), rows_per_slice_);
   slices_ = cut.slices;
   rows_ = cut.rows;
-  phases_ = colour_phases(numbers, cut, numbers.first_shared());
-  if (numbers.first_shared() > 0) phases_.insert(phases_.begin(), own_rows_phase(numbers, cut));
-  stiff_phases_ = colour_phases(numbers, cut, numbers.first_stiff());
-  stiff_ = shared_phase(numbers, cut, numbers.first_stiff(), numbers.count());
-  whole_ = shared_phase(numbers, cut, 0, numbers.count());
+  const int first_own = numbers.first_of_part(0);
+  phases_ = colour_phases(numbers, cut, numbers.first_shared(), numbers.first_stiff());
+  if (numbers.first_shared() > first_own)
+    phases_.insert(phases_.begin(), own_rows_phase(numbers, cut));
+  stiff_phases_ = colour_phases(numbers, cut, numbers.first_stiff(), numbers.first_late());
+  stiff_ = shared_phase(numbers, cut, numbers.first_stiff(), numbers.first_late());
+  inner_ = shared_phase(numbers, cut, first_own, numbers.first_late());
   shared_ = shared_phase(numbers, cut, numbers.first_shared(), numbers.first_stiff());
-  windows_ = {{}, numbers.windows_per_part, numbers.groups_per_window};
-  for (int group = 0; group <= numbers.first_shared(); group += numbers.groups_per_window) {
+  const Index early_places = Index{inner_.bounds.front()} * rows_per_slice_;
+  const Index inner_places = Index{inner_.bounds.back()} * rows_per_slice_ - early_places;
+  for (int border = 0; border < kBorders; ++border) {
+    const int first = numbers.first_of_border(border);
+    const int end = first + numbers.border_colours;
+    borders_[border] = {colour_phases(numbers, cut, first, end),
+                        shared_phase(numbers, cut, first, end), border == 0 ? 0 : inner_places};
+  }
+  has_stiff_borders_ =
+      context.ranks().any(!borders_[2].phases.empty() || !borders_[3].phases.empty());
+  padded_entries_ = static_cast<Index>(cut.entries_before.back());
+  ghost_starts_ = allocate<Offset>(
+      context, Index{slice_count()} * rows_per_slice_ - inner_places + 1, kPurpose);
+  ghost_entries_ = count_ghost_entries(a, rows_.data(), early_places, inner_places, ghost_starts_);
+  windows_ = {{}, numbers.windows_per_part, numbers.groups_per_window, first_own};
+  for (int group = first_own; group <= numbers.first_shared(); group += numbers.groups_per_window) {
     windows_.bounds.push_back(cut.first_slices[group]);
   }
 }

@@ -18,6 +18,62 @@ struct Solve {
   }
 };
 
+template <class T>
+struct RelaxBorder {
+  const T* b;
+  T* x;
+  T weight;
+  const T* longest_steps;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lane<T>& lane) const {
+    x[lane.row] += math::min(weight, longest_steps[lane.place]) *
+                   (lane.inverse_diagonal * (b[lane.row] - lane.sum) - x[lane.row]);
+  }
+};
+
+template <class T>
+void clear_borders(const Halo& halo, T* x) {
+  const Halo::Copies copies = halo.copies();
+  for_each_item(
+      halo.context(), "terrace::sparse::clear_borders", {copies.item_count, copies.item_count},
+      KOKKOS_LAMBDA(int n) { x[copies.items[n]] = 0; });
+}
+
+// Relaxes one border, runs a stage of the inner rows while its values travel, and then relaxes the
+// other. With the lower half alone, the first stage takes x as zero.
+template <Half first_half, class T>
+struct WithBorders {
+  const SlicedMatrix<T>& a;
+  const T* b;
+  T* x;
+  double weight;
+  SweepOrder order;
+
+  template <class Stage>
+  void operator()(bool is_first, const Stage& stage) const {
+    const Halo& halo = a.halo();
+    if (halo.is_empty() || (!is_first && !a.plan().has_stiff_borders())) return stage();
+    const bool is_from_zero = is_first && first_half == Half::lower;
+    const int early = is_first ? 0 : 2;
+    const int leading = order == SweepOrder::forward ? 0 : 1;
+    if (is_from_zero) clear_borders(halo, x);
+    relax(early + leading, is_from_zero, is_from_zero ? nullptr : ghost_values(halo, x));
+    start_sharing(halo, x);
+    stage();
+    relax(early + 1 - leading, is_from_zero, finish_sharing<T>(halo));
+  }
+
+  void relax(int number, bool is_from_zero, const T* ghosts) const {
+    const char* label = "terrace::sparse::border_rows";
+    const SweepPlan::Border& border = a.plan().borders()[number];
+    const typename SlicedMatrix<T>::GhostData data = a.ghost_data();
+    const WithGhosts<T, RelaxBorder<T>> kernel{
+        data, border.shift, ghosts, {b, x, static_cast<T>(weight), data.longest_steps}};
+    if (is_from_zero) return sweep_lanes<Half::lower>(label, a, border.phases, order, x, kernel);
+    sweep_lanes<Half::both>(label, a, border.phases, order, x, kernel);
+  }
+};
+
 }  // namespace
 
 template <class T>
@@ -26,45 +82,48 @@ void sweep(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x, double we
   require_alike("sweep", a, b, x);
   const T* right = b.data();
   T* out = x.data();
+  const WithBorders<Half::both, T> borders{a, right, out, weight, order};
+  if (weight == 1) {
+    const Solve<T> solve{right, out};
+    return sweep_in_stages<Half::both, Half::both>("terrace::sparse::gauss_seidel", a, order, out,
+                                                   solve, solve, borders);
+  }
   const auto share = static_cast<T>(weight);
-  if (weight == 1)
-    return sweep_rows("terrace::sparse::gauss_seidel", a, order, out, Solve<T>{right, out});
-  sweep_rows(
-      "terrace::sparse::sor", a, order, out, KOKKOS_LAMBDA(const Lane<T>& lane) {
-        out[lane.row] +=
-            share * (lane.inverse_diagonal * (right[lane.row] - lane.sum) - out[lane.row]);
-      });
+  const auto relax = KOKKOS_LAMBDA(const Lane<T>& lane) {
+    out[lane.row] += share * (lane.inverse_diagonal * (right[lane.row] - lane.sum) - out[lane.row]);
+  };
+  sweep_in_stages<Half::both, Half::both>("terrace::sparse::sor", a, order, out, relax, relax,
+                                          borders);
 }
 
 template <class T>
 void sweep_from_zero(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x) {
   require_alike("sweep_from_zero", a, b, x);
   const Solve<T> solve{b.data(), x.data()};
-  for (const auto* phases : {&a.plan().phases(), &a.plan().stiff_phases()}) {
-    sweep_lanes<Half::lower>("terrace::sparse::first_sweep", a, *phases, SweepOrder::forward,
-                             solve.x, solve);
-  }
-  sweep_stiff_rows(a, SweepPlan::kStiffSweeps - 1, SweepOrder::forward, solve.x, solve);
+  sweep_in_stages<Half::lower, Half::lower>(
+      "terrace::sparse::first_sweep", a, SweepOrder::forward, solve.x, solve, solve,
+      WithBorders<Half::lower, T>{a, solve.b, solve.x, 1, SweepOrder::forward});
 }
 
 template <class T>
 void sweep_back_after_first(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x) {
   require_alike("sweep_back_after_first", a, b, x);
   T* out = x.data();
-  sweep_stiff_rows(a, SweepPlan::kStiffSweeps, SweepOrder::backward, out, Solve<T>{b.data(), out});
-  sweep_lanes<Half::upper>(
-      "terrace::sparse::sweep_back", a, a.plan().phases(), SweepOrder::backward, out,
-      KOKKOS_LAMBDA(const Lane<T>& lane) { out[lane.row] -= lane.inverse_diagonal * lane.sum; });
+  sweep_in_stages<Half::upper, Half::both>(
+      "terrace::sparse::sweep_back", a, SweepOrder::backward, out,
+      KOKKOS_LAMBDA(const Lane<T>& lane) { out[lane.row] -= lane.inverse_diagonal * lane.sum; },
+      Solve<T>{b.data(), out},
+      WithBorders<Half::both, T>{a, b.data(), out, 1, SweepOrder::backward});
 }
 
 template <class T>
 void residual_after_first_sweep(const SlicedMatrix<T>& a, const Vector<T>& b, const Vector<T>& x,
                                 Vector<T>& r) {
   require_alike("residual_after_first_sweep", a, b, x, r);
-  const char* label = "terrace::sparse::first_residual";
-  for_each_lane<Half::upper>(label, a, x.data(), NegatedSum<T>{r.data()});
-  run_phase<Half::both>(label, a, a.plan().stiff(), SweepOrder::forward, x.data(),
-                        RowResidual<T>{b.data(), x.data(), r.data()});
+  start_sharing(a.halo(), x.data());
+  run_phase<Half::upper>("terrace::sparse::first_residual", a, a.plan().inner(),
+                         SweepOrder::forward, x.data(), NegatedSum<T>{r.data()});
+  finish_first_residual(a, RowResidual<T>{b.data(), x.data(), r.data()});
 }
 
 template <class T>
@@ -72,7 +131,7 @@ void apply(const SlicedMatrix<T>& a, const Vector<T>& x, Vector<T>& y) {
   require_alike("apply", a, x, y);
   const T* in = x.data();
   T* out = y.data();
-  for_each_lane<Half::both>(
+  for_each_lane(
       "terrace::sparse::level_apply", a, in, KOKKOS_LAMBDA(const Lane<T>& lane) {
         out[lane.row] = lane.sum + lane.diagonal() * in[lane.row];
       });
@@ -81,8 +140,8 @@ void apply(const SlicedMatrix<T>& a, const Vector<T>& x, Vector<T>& y) {
 template <class T>
 void residual(const SlicedMatrix<T>& a, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) {
   require_alike("residual", a, b, x, r);
-  for_each_lane<Half::both>("terrace::sparse::level_residual", a, x.data(),
-                            RowResidual<T>{b.data(), x.data(), r.data()});
+  for_each_lane("terrace::sparse::level_residual", a, x.data(),
+                RowResidual<T>{b.data(), x.data(), r.data()});
 }
 
 template <class T>
@@ -91,6 +150,9 @@ Vector<T> l1_scales(const SlicedMatrix<T>& a) {
   const typename SlicedMatrix<T>::Data data = a.data();
   T* out = scales.data();
   const int per_slice = a.plan().rows_per_slice();
+  const typename SlicedMatrix<T>::GhostData ghosts = a.ghost_data();
+  const Index early = Index{a.plan().inner().bounds.front()} * per_slice;
+  const Index shift = a.plan().borders().back().shift;
   for_each_item(
       a.context(), "terrace::sparse::l1_scales",
       {a.plan().slice_count() * per_slice, a.plan().padded_entries()}, KOKKOS_LAMBDA(int place) {
@@ -100,6 +162,10 @@ Vector<T> l1_scales(const SlicedMatrix<T>& a) {
           for (Offset at = begin + place % per_slice; at < end; at += per_slice)
             others += math::abs(data.values[at]);
         });
+        if (place < early || place >= early + shift) {
+          const Offset* starts = ghosts.starts + (place < early ? place : place - shift);
+          for (Offset n = starts[0]; n < starts[1]; ++n) others += math::abs(ghosts.values[n]);
+        }
         const T inverse = data.inverse_diagonal[place];
         out[data.rows[place]] = inverse / (1 + others * math::abs(inverse));
       });
@@ -122,7 +188,7 @@ void simultaneous_sweep(const SlicedMatrix<T>& a, const Vector<T>& scales, const
     return;
   }
   const T* in = x->data();
-  for_each_lane<Half::both>(
+  for_each_lane(
       "terrace::sparse::jacobi", a, in, KOKKOS_LAMBDA(const Lane<T>& lane) {
         const int i = lane.row;
         const T moved = in[i] + length * scale[i] * (right[i] - lane.sum - lane.diagonal() * in[i]);

@@ -12,10 +12,10 @@ std::shared_ptr<AlgebraicHierarchy> make_hierarchy(const CleanMatrix& a, Algebra
   std::optional<Vector<double>> near_null_space = hints.near_null_space;
   if (hints.coordinates) {
     const int axes = hints.coordinates->layout().components;
-    const Index nodes = hints.coordinates->size() / axes;
-    const bool has_axes = axes > 1 && nodes * axes == a.matrix.rows();
-    require(has_axes || nodes == a.matrix.rows(), "the coordinates of ", nodes, " nodes along ",
-            axes, " axes do not fit a matrix with ", a.matrix.rows(),
+    const Index nodes = global_size(*hints.coordinates) / axes;
+    const bool has_axes = axes > 1 && nodes * axes == a.matrix.global_rows();
+    require(has_axes || nodes == a.matrix.global_rows(), "the coordinates of ", nodes,
+            " nodes along ", axes, " axes do not fit a matrix with ", a.matrix.global_rows(),
             " rows: each node needs one unknown, or one for each axis");
     if (has_axes && !options.block_size) options.block_size = axes;
     if (has_axes && !near_null_space) near_null_space = rigid_body_modes(*hints.coordinates);

@@ -38,8 +38,10 @@ double digits_gained(const CleanMatrix& a, Preconditioner& cycle) {
 AlgebraicPreconditioner::AlgebraicPreconditioner(const CleanMatrix& a, const SparseOptions& options,
                                                  MatrixHints hints)
     : a_(a), options_(options), hints_(std::move(hints)) {
-  validate(options);
-  choose_levels();
+  a.matrix.context().ranks().together([&] {
+    validate(options);
+    choose_levels();
+  });
   // Given levels are never chosen again, so only the fact is kept.
   if (hints_.prolongations) hints_.prolongations->clear();
 }
@@ -52,12 +54,14 @@ void AlgebraicPreconditioner::choose_levels() {
 }
 
 void AlgebraicPreconditioner::update(const CleanMatrix& a, UpdateDepth depth) {
-  cycle_->update(a, depth);
-  const bool has_changed_kind =
-      suits_cg(a) != suits_cg(a_) || usual_divisor(a) != usual_divisor(a_);
-  a_ = a;
-  is_updated_ = true;
-  if (has_changed_kind && !hints_.prolongations) choose_levels();
+  a.matrix.context().ranks().together([&] {
+    cycle_->update(a, depth);
+    const bool has_changed_kind =
+        suits_cg(a) != suits_cg(a_) || usual_divisor(a) != usual_divisor(a_);
+    a_ = a;
+    is_updated_ = true;
+    if (has_changed_kind && !hints_.prolongations) choose_levels();
+  });
 }
 
 bool AlgebraicPreconditioner::strengthen(const Difficulty& difficulty) {
@@ -100,10 +104,14 @@ bool AlgebraicPreconditioner::try_alternatives() {
     if (coarsening == AlgebraicCoarsening::classical) options.levels.block_size = 1;
     std::unique_ptr<AlgebraicCycle> candidate;
     double digits = 0;
+    const Communicator& ranks = a_.matrix.context().ranks();
+    ranks.agree();
     try {
-      candidate = std::make_unique<AlgebraicCycle>(a_, options, MatrixHints{}, divisor);
-      digits = digits_gained(a_, *candidate);
-    } catch (const Error&) {
+      ranks.together([&] {
+        candidate = std::make_unique<AlgebraicCycle>(a_, options, MatrixHints{}, divisor);
+        digits = digits_gained(a_, *candidate);
+      });
+    } catch (const std::exception&) {
       // A candidate that does not fit in memory must not end a solve that may yet converge.
       continue;
     }

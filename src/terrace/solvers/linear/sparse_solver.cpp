@@ -1,3 +1,4 @@
+#include <functional>
 #include <terrace/kernels/sparse/scaling.hpp>
 #include <terrace/solvers/linear/algebraic_preconditioner.hpp>
 #include <terrace/solvers/linear/diagonal_preconditioner.hpp>
@@ -37,8 +38,9 @@ std::vector<Attempt> plan_attempts(const CleanMatrix& a, std::optional<KrylovMet
 KrylovSolver solver_for(const Attempt& attempt, const SparseMatrix& a) {
   if (attempt.uses_levels) return {attempt.krylov, a.context(), a.layout()};
   // Without levels GMRES lives on a long memory, which a small system can afford.
-  constexpr int kAffordableEntries = 2'000'000;
-  const int restart = std::max(40, std::min(a.rows(), kAffordableEntries / std::max(1, a.rows())));
+  constexpr Index kAffordableEntries = 2'000'000;
+  const Index rows = std::max<Index>(1, a.global_rows());
+  const int restart = std::max(40, static_cast<int>(std::min(rows, kAffordableEntries / rows)));
   return {attempt.krylov, a.context(), a.layout(), restart};
 }
 
@@ -48,6 +50,22 @@ std::string describe(const Attempt& attempt, const std::string& levels) {
          (attempt.uses_levels ? levels : "diagonal scaling");
 }
 
+// Ranks that differ would take different paths, and wait for each other for ever.
+void require_same_choices(const Communicator& ranks, SparseOptions options,
+                          const MatrixHints& hints) {
+  if (ranks.is_alone()) return;
+  const auto components = [](const auto& vector) {
+    return vector ? vector->layout().components : 0;
+  };
+  std::string text = join_text(components(hints.near_null_space), ' ',
+                               components(hints.coordinates), ' ', hints.gradient.has_value(),
+                               hints.prolongations ? hints.prolongations->size() + 1 : 0);
+  for (const auto& field : option_fields(options)) text += ' ' + field.value;
+  const auto digest = static_cast<double>(static_cast<unsigned>(std::hash<std::string>{}(text)));
+  require(ranks.maximum(digest) == digest,
+          "all ranks must give the same options and the same kinds of hints");
+}
+
 }  // namespace
 
 class SparseSolver::Implementation {
@@ -55,6 +73,7 @@ class SparseSolver::Implementation {
   Implementation(const SparseMatrix& a, const SparseOptions& options, MatrixHints hints)
       : options_(options), hints_(std::move(hints)), a_(a) {
     validate(options);
+    require_same_choices(ranks(), options, hints_);
     if (hints_.gradient) {
       require(hints_.coordinates.has_value(), "a discrete gradient needs the nodes' coordinates");
       require(!hints_.near_null_space && !hints_.prolongations,
@@ -72,10 +91,9 @@ class SparseSolver::Implementation {
   Report solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping) {
     require_alike("solve", a_.matrix, b, x);
     require_distinct("solve", b, x);
-    std::vector<LevelReport> levels{{"matrix", b.size()}};
-    levels[0].entries = a_.matrix.entries();
+
     Progress progress(x.context(), stopping, "residual",
-                      multigrid_ ? level_reports(multigrid_->hierarchy()) : levels,
+                      multigrid_ ? level_reports(multigrid_->hierarchy()) : lone_level(),
                       kKrylovIterations);
     if (multigrid_) multigrid_->report_to(&progress);
     // The rest then see a symmetric matrix, and one whose diagonal has one sign.
@@ -100,6 +118,8 @@ class SparseSolver::Implementation {
   }
 
   std::string method() const { return describe(last_attempt_, levels_method()); }
+
+  const Communicator& ranks() const { return a_.matrix.context().ranks(); }
 
   double setup_seconds = 0;
 
@@ -139,6 +159,12 @@ class SparseSolver::Implementation {
     return *diagonal_;
   }
 
+  std::vector<LevelReport> lone_level() const {
+    LevelReport level = describe_level("matrix", a_.matrix.context(), a_.matrix.layout());
+    level.entries = a_.matrix.global_entries();
+    return {level};
+  }
+
   std::string levels_method() const {
     if (hiptmair_xu_) return "Hiptmair-Xu";
     return multigrid_ ? multigrid_->hierarchy().method() : "";
@@ -159,7 +185,9 @@ class SparseSolver::Implementation {
 SparseSolver::SparseSolver(const SparseMatrix& a, const SparseOptions& options,
                            const MatrixHints& hints) {
   const Stopwatch watch;
-  implementation_ = std::make_unique<Implementation>(a, options, hints);
+  const ProfileRegion region("terrace::setup");
+  a.context().ranks().together(
+      [&] { implementation_ = std::make_unique<Implementation>(a, options, hints); });
   implementation_->setup_seconds = watch.seconds();
 }
 
@@ -169,12 +197,15 @@ SparseSolver::~SparseSolver() = default;
 
 void SparseSolver::update(const SparseMatrix& a, UpdateDepth depth) {
   const Stopwatch watch;
-  implementation_->update(a, depth);
+  const ProfileRegion region("terrace::setup");
+  const Communicator ranks = implementation_->ranks();
+  ranks.together([&] { implementation_->update(a, depth); });
   implementation_->setup_seconds = watch.seconds();
 }
 
 Report SparseSolver::solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping) {
-  return implementation_->solve(b, x, stopping);
+  const ProfileRegion region("terrace::solve");
+  return implementation_->ranks().together([&] { return implementation_->solve(b, x, stopping); });
 }
 
 std::string SparseSolver::method() const { return implementation_->method(); }
