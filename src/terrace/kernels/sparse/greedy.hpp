@@ -96,7 +96,7 @@ List<int> decide_greedily(const Halo& halo, const char* label, const Parts& part
   int rank_shift = 0;
   const auto longest = static_cast<int>(context.ranks().maximum(parts.length));
   while (longest >> rank_shift > 16) ++rank_shift;
-  for (Index round = 0, left = parts.items; left > 0; ++round) {
+  for (Index round = 0, left = halo.ownership().total(); left > 0; ++round) {
     if (round == 1)
       for_each_item(
           context, label, all, KOKKOS_LAMBDA(int i) { settled[i] = current[i]; });

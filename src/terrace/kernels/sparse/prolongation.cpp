@@ -82,7 +82,8 @@ Prolongation::Prolongation(Halo nodes, int width, WeightRows by_row)
 }
 
 Prolongation Prolongation::gathered() const {
-  const Index least = (context().ranks().options().least_unknowns - 1) / width_ + 1;
+  const Index least =
+      (context().ranks().options().least_unknowns - 1) / (Index{width_} * width_) + 1;
   const Ownership nodes = halo_.ownership().gathered(least);
   if (nodes == halo_.ownership()) return *this;
   Labels labels(context(), nodes);

@@ -40,6 +40,7 @@ class Prolongation {
   Prolongation(Halo nodes, int width, WeightRows by_row);
 
   /// With the coarse nodes on fewer ranks, if some have less than `RankOptions::least_unknowns`.
+  /// An unknown counts `width` times, as its row is that much longer.
   Prolongation gathered() const;
   /// Reads its rows from the start of longer arrays that begin with them.
   void share_rows_with(const WeightRows& longer);

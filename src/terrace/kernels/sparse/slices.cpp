@@ -125,7 +125,7 @@ struct FillGhostEntries {
       coupling += unit > 0 ? math::min(1.0, math::abs(a.values[n]) / unit) : 0;
     }
     // A sweep lowers the energy if 2 / weight exceeds 1 + coupling.
-    longest_steps[place] = static_cast<T>(1 / (0.5 + coupling));
+    longest_steps[place] = static_cast<T>(1 / math::min(0.5 + coupling, 1 + 0.5 * coupling));
   }
 };
 

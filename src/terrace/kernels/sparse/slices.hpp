@@ -27,9 +27,9 @@ struct Slice {
 /// A flat element ties its nodes so tightly that one sweep barely moves them, and a few such double
 /// the iterations. Given `RowMeasures::kinship`, those stiff rows come last and are swept again.
 ///
-/// Rows with ghosts come before all those if the ghosts are all of higher ranks, and else after
-/// them. Messages travel in between, so this is Gauss-Seidel across ranks too, but for links
-/// between two late rows. Those are relaxed at once, and damped as far as convergence needs.
+/// Rows with ghosts come before all those if their rank goes ahead of all the ghosts' ranks, and
+/// else after them. Messages travel in between, so this is Gauss-Seidel across ranks too, but for
+/// links between two late rows. Those are relaxed at once, and damped as far as convergence needs.
 /// Stiff rows with ghosts enclose the repeated sweeps in the same way.
 class SweepPlan {
  public:

@@ -105,7 +105,13 @@ List<int> number_border_groups(const SparseMatrix& a, const GroupNumbers& number
                                const StiffRows& stiff, const int* colours) {
   const List<int> all_groups(a.context(), a.seam().count());
   const MatrixRows rows = a.data();
-  const GlobalNumbers columns = a.halo().numbers();
+  const int own = a.rows();
+  // Even ranks go first, so that no two late rows meet however thin a chain of slabs is.
+  const Communicator& ranks = a.context().ranks();
+  const int turn = ranks.rank() + ranks.rank() % 2 * ranks.size();
+  start_sharing_each<int>(
+      a.halo(), 1, KOKKOS_LAMBDA(int /*i*/, int /*c*/) { return turn; });
+  const int* turns = finish_sharing<int>(a.halo());
   const int* seam = a.seam().rows.data();
   int* groups = all_groups.data();
   for_each_item(
@@ -114,7 +120,7 @@ List<int> number_border_groups(const SparseMatrix& a, const GroupNumbers& number
         int side = -1;
         for (Offset n = rows.offsets[i]; n < rows.offsets[i + 1]; ++n) {
           const int j = rows.indices[n];
-          if (j >= columns.own) side = math::max(side, columns.is_below(j) ? 1 : 0);
+          if (j >= own) side = math::max(side, turns[j - own] < turn ? 1 : 0);
         }
         groups[item] =
             side < 0 ? -1 : numbers.first_of_border(side + (stiff.holds(i) ? 2 : 0)) + colours[i];
