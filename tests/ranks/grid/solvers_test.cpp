@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <ranks/grid/cases.hpp>
+#include <support/kokkos_tool.hpp>
 #include <terrace/terrace.hpp>
 
 namespace terrace::test {
@@ -99,7 +100,23 @@ TEST(SolversOnRanks, CoarseLevelsGatherAndTheReportSaysSo) {
   EXPECT_EQ(ranks.maximum(report.solve_seconds), report.solve_seconds);
 }
 
-// The sum of (x - rank)^2 / 2 + x^4, where the first rank owns nothing unless it is alone.
+TEST(SolversOnRanks, AToolSeesLabelsAndNoAllocationInASecondSolve) {
+  const Grid grid(Context(world()), {31, 31});
+  const Vector<double> b = random_field(grid, 1);
+  Vector<double> x = zeros_like(grid);
+  Multigrid solver(laplacian(grid));
+  solver.solve(b, x);
+  fill(x, 0);
+  const KokkosTool tool;
+  EXPECT_TRUE(solver.solve(b, x).converged());
+  EXPECT_THAT(tool.allocations, testing::Not(testing::Contains(testing::StartsWith("terrace::"))));
+  EXPECT_THAT(tool.kernels, testing::Contains("terrace::smoother::colour"));
+  EXPECT_THAT(tool.regions, testing::IsSupersetOf({"terrace::solve", "terrace::level_2"}));
+  if (grid.context().ranks().is_alone()) return;
+  EXPECT_THAT(tool.regions, testing::IsSupersetOf({"terrace::halo", "terrace::reduction"}));
+}
+
+// The sum of (x - rank - 5)^2 / 2 + x^4, where the first rank owns nothing unless it is alone.
 ObjectiveCallbacks separable(const Communicator& ranks, const std::function<void()>& on_call) {
   const double target = ranks.rank();
   return {ranks.rank() == 0 && !ranks.is_alone() ? 0 : 3, [=](InputView x, OutputView gradient) {
