@@ -8,6 +8,10 @@
 #include <terrace/kernels/sparse/structure.hpp>
 #include <terrace/kernels/sparse/survey.hpp>
 
+#ifdef TERRACE_HAS_MPI
+#include <terrace/kernels/ranks/mpi.hpp>
+#endif
+
 namespace terrace::hypre {
 namespace {
 
@@ -20,10 +24,46 @@ auto on_host(const Context& context, const View& view) {
 // hypre does not add up an entry that is repeated within one call.
 SparseMatrix checked_and_merged(const SparseMatrix& a) {
   require(a.entries() <= std::numeric_limits<HYPRE_Int>::max(), "this hypre counts at most ",
-          std::numeric_limits<HYPRE_Int>::max(), " entries, but the matrix has ", a.entries());
+          std::numeric_limits<HYPRE_Int>::max(), " entries on a rank, but the matrix has ",
+          a.entries());
   const Index row = first_non_finite_row(a);
-  require(row < 0, "row ", row, " of a matrix, counted from 0, holds NaN or infinity");
+  require(row < 0, "row ", row, " of a matrix, counted from ", a.row_ownership().base(),
+          ", holds NaN or infinity");
   return sorted_and_merged(a);
+}
+
+// This rank's numbers as hypre takes them: counted from 0, with the last in place of the end.
+std::pair<HYPRE_BigInt, HYPRE_BigInt> range_of(const Ownership& numbers) {
+  constexpr Index kMost = std::numeric_limits<HYPRE_BigInt>::max();
+  require(numbers.total() <= kMost, "this hypre counts at most ", kMost, " rows or columns, not ",
+          numbers.total(), "; build it with --enable-mixedint");
+  const auto first = static_cast<HYPRE_BigInt>(numbers.first() - numbers.base());
+  return {first, first + numbers.size() - 1};
+}
+
+// hypre keeps the columns of this rank and those of the others in two blocks.
+SparseMatrix copy_of(const Context& context, const hypre_ParCSRMatrix* source) {
+  const hypre_CSRMatrix* own = hypre_ParCSRMatrixDiag(source);
+  const hypre_CSRMatrix* others = hypre_ParCSRMatrixOffd(source);
+  const HYPRE_BigInt* ghosts = hypre_ParCSRMatrixColMapOffd(source);
+  const Index first = hypre_ParCSRMatrixFirstColDiag(source);
+  std::vector<Offset> offsets{0};
+  std::vector<Index> indices;
+  std::vector<double> values;
+  const auto append = [&](const hypre_CSRMatrix* block, HYPRE_Int row, const auto& number) {
+    if (hypre_CSRMatrixNumCols(block) == 0) return;
+    for (HYPRE_Int n = hypre_CSRMatrixI(block)[row]; n < hypre_CSRMatrixI(block)[row + 1]; ++n) {
+      indices.push_back(number(hypre_CSRMatrixJ(block)[n]));
+      values.push_back(hypre_CSRMatrixData(block)[n]);
+    }
+  };
+  for (HYPRE_Int row = 0; row < hypre_CSRMatrixNumRows(own); ++row) {
+    append(own, row, [&](HYPRE_Int column) { return first + column; });
+    append(others, row, [&](HYPRE_Int column) { return ghosts[column]; });
+    offsets.push_back(indices.size());
+  }
+  return SparseMatrix::from_global_host(context, static_cast<int>(hypre_CSRMatrixNumCols(own)),
+                                        offsets, indices, values);
 }
 
 const hypre_ParAMGData* levels_of(HYPRE_Solver boomeramg) {
@@ -31,6 +71,14 @@ const hypre_ParAMGData* levels_of(HYPRE_Solver boomeramg) {
 }
 
 }  // namespace
+
+MPI_Comm communicator_of([[maybe_unused]] const Context& context) {
+#ifdef TERRACE_HAS_MPI
+  return to_mpi(context.ranks());
+#else
+  return MPI_COMM_SELF;
+#endif
+}
 
 void check(const char* task) {
   const HYPRE_Int flag = HYPRE_GetError() & ~HYPRE_ERROR_CONV;
@@ -41,35 +89,43 @@ void check(const char* task) {
   throw Error(join_text("hypre failed in ", task, ": ", description.data()));
 }
 
-IjMatrix::IjMatrix(const SparseMatrix& source, double factor)
-    : matrix_(make(HYPRE_IJMatrixDestroy, HYPRE_IJMatrixCreate, MPI_COMM_SELF, 0, source.rows() - 1,
-                   0, source.columns() - 1)) {
+IjMatrix::IjMatrix(const SparseMatrix& source, double factor) {
+  start_hypre();
   // The flag is global, and may be left from the application's own solves.
   HYPRE_ClearAllErrors();
+  const Context& context = source.context();
+  const auto rows = range_of(source.row_ownership());
+  const auto columns = range_of(source.halo().ownership());
   const SparseMatrix a = checked_and_merged(source);
   const auto offsets = on_host(a.context(), a.offsets());
   const auto indices = on_host(a.context(), a.indices());
   const auto values = on_host(a.context(), a.values());
   std::vector<HYPRE_Int> sizes(a.rows());
   for (int i = 0; i < a.rows(); ++i) sizes[i] = static_cast<HYPRE_Int>(offsets(i + 1) - offsets(i));
+  call_together(context, "making a matrix", [&] {
+    matrix_ = make(HYPRE_IJMatrixDestroy, HYPRE_IJMatrixCreate, communicator_of(context),
+                   rows.first, rows.second, columns.first, columns.second);
+  });
   HYPRE_IJMatrixSetObjectType(matrix_.get(), HYPRE_PARCSR);
   HYPRE_IJMatrixSetRowSizes(matrix_.get(), sizes.data());
   HYPRE_IJMatrixInitialize(matrix_.get());
 
   std::vector<HYPRE_BigInt> row_indices;
   std::vector<double> row_values;
-  for (HYPRE_BigInt row = 0; row < a.rows(); ++row) {
+  const Index base = a.halo().ownership().base();
+  for (int row = 0; row < a.rows(); ++row) {
     row_indices.clear();
     row_values.clear();
     for (Offset n = offsets(row); n < offsets(row + 1); ++n) {
-      row_indices.push_back(indices(n));
+      row_indices.push_back(static_cast<HYPRE_BigInt>(a.halo().global(indices(n)) - base));
       row_values.push_back(factor * values(n));
     }
-    HYPRE_IJMatrixSetValues(matrix_.get(), 1, &sizes[row], &row, row_indices.data(),
+    const HYPRE_BigInt number = rows.first + row;
+    HYPRE_IJMatrixSetValues(matrix_.get(), 1, &sizes[row], &number, row_indices.data(),
                             row_values.data());
   }
-  HYPRE_IJMatrixAssemble(matrix_.get());
   check("copying a matrix");
+  call_together(context, "assembling a matrix", [&] { HYPRE_IJMatrixAssemble(matrix_.get()); });
 }
 
 HYPRE_ParCSRMatrix IjMatrix::get() const {
@@ -78,11 +134,15 @@ HYPRE_ParCSRMatrix IjMatrix::get() const {
   return static_cast<HYPRE_ParCSRMatrix>(object);
 }
 
-IjVector::IjVector(int size)
-    : vector_(make(HYPRE_IJVectorDestroy, HYPRE_IJVectorCreate, MPI_COMM_SELF, 0, size - 1)) {
-  HYPRE_IJVectorSetObjectType(vector_.get(), HYPRE_PARCSR);
-  HYPRE_IJVectorInitialize(vector_.get());
-  HYPRE_IJVectorAssemble(vector_.get());
+IjVector::IjVector(const Context& context, const Ownership& entries) {
+  const auto range = range_of(entries);
+  call_together(context, "making a vector", [&] {
+    vector_ = make(HYPRE_IJVectorDestroy, HYPRE_IJVectorCreate, communicator_of(context),
+                   range.first, range.second);
+    HYPRE_IJVectorSetObjectType(vector_.get(), HYPRE_PARCSR);
+    HYPRE_IJVectorInitialize(vector_.get());
+    HYPRE_IJVectorAssemble(vector_.get());
+  });
 }
 
 void IjVector::copy_from(const Vector<double>& source) {
@@ -105,26 +165,30 @@ HYPRE_ParVector IjVector::get() const {
 }
 
 SystemKind checked_kind(const SparseMatrix& a) {
-  require(a.rows() == a.columns() && a.rows() > 0,
-          "hypre needs a square matrix with at least one row, not ", a.rows(), " by ", a.columns());
+  require(a.global_rows() == a.global_columns() && a.global_rows() > 0,
+          "hypre needs a square matrix with at least one row, not ", a.global_rows(), " by ",
+          a.global_columns());
+  require_square(a);
+  range_of(a.row_ownership());
   const SparseMatrix merged = checked_and_merged(a);
   const bool is_symmetric = survey(merged).is_symmetric && is_symmetric_in_detail(merged);
   const auto entries = on_host(a.context(), diagonal(a).view());
-  int negative = 0;
+  double negative = 0;
   for (int row = 0; row < a.rows(); ++row) {
     require(entries(row) != 0, "hypre's smoothers divide by the diagonal, which is zero in row ",
-            row, ", counted from 0");
+            a.row_ownership().first() + row, ", counted from ", a.row_ownership().base());
     if (entries(row) < 0) ++negative;
   }
-  const bool is_negative = negative == a.rows();
+  negative = a.context().ranks().sum(negative);
+  const bool is_negative = static_cast<Index>(negative) == a.global_rows();
   return {is_negative ? -1.0 : 1.0, is_symmetric && (is_negative || negative == 0)};
 }
 
-Owned<HYPRE_Solver> make_boomeramg(int rows, const AlgebraicOptions& options) {
+Owned<HYPRE_Solver> make_boomeramg(const SparseMatrix& a, const AlgebraicOptions& options) {
   require(options.coarsening != AlgebraicCoarsening::aggregation,
           "hypre's BoomerAMG has classical coarsening only, not aggregation");
   const int block_size = options.block_size.value_or(1);
-  require(rows % block_size == 0, "a block size of ", block_size, " does not divide ", rows,
+  require(a.rows() % block_size == 0, "a block size of ", block_size, " does not divide ", a.rows(),
           " rows");
   Owned<HYPRE_Solver> amg = make(HYPRE_BoomerAMGDestroy, HYPRE_BoomerAMGCreate);
   HYPRE_BoomerAMGSetTol(amg.get(), 0);
@@ -137,11 +201,11 @@ Owned<HYPRE_Solver> make_boomeramg(int rows, const AlgebraicOptions& options) {
   return amg;
 }
 
-std::vector<Index> level_sizes(HYPRE_Solver boomeramg) {
+std::vector<Index> own_level_sizes(HYPRE_Solver boomeramg) {
   const hypre_ParAMGData* levels = levels_of(boomeramg);
   std::vector<Index> sizes(hypre_ParAMGDataNumLevels(levels));
   for (std::size_t level = 0; level < sizes.size(); ++level) {
-    sizes[level] = hypre_ParCSRMatrixGlobalNumRows(hypre_ParAMGDataAArray(levels)[level]);
+    sizes[level] = hypre_ParCSRMatrixNumRows(hypre_ParAMGDataAArray(levels)[level]);
   }
   return sizes;
 }
@@ -150,15 +214,7 @@ std::vector<SparseMatrix> copy_prolongations(const Context& context, HYPRE_Solve
   const hypre_ParAMGData* levels = levels_of(boomeramg);
   std::vector<SparseMatrix> prolongations;
   for (int level = 0; level + 1 < hypre_ParAMGDataNumLevels(levels); ++level) {
-    // On one process, the block on the diagonal is the whole matrix.
-    const hypre_CSRMatrix* p = hypre_ParCSRMatrixDiag(hypre_ParAMGDataPArray(levels)[level]);
-    const HYPRE_Int* offsets = hypre_CSRMatrixI(p);
-    const HYPRE_Int* indices = hypre_CSRMatrixJ(p);
-    const double* values = hypre_CSRMatrixData(p);
-    const HYPRE_Int rows = hypre_CSRMatrixNumRows(p);
-    prolongations.push_back(SparseMatrix::from_host(
-        context, static_cast<int>(hypre_CSRMatrixNumCols(p)), {offsets, offsets + rows + 1},
-        {indices, indices + offsets[rows]}, {values, values + offsets[rows]}));
+    prolongations.push_back(copy_of(context, hypre_ParAMGDataPArray(levels)[level]));
   }
   return prolongations;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// hypre's objects, on one process and in host memory. Only this library's sources include this.
+// hypre's objects, in host memory. Only this library's sources include this. All ranks make these
+// calls together, and since hypre blocks, the ranks agree that none has failed before each.
 
 #include <HYPRE.h>
 #include <HYPRE_IJ_mv.h>
@@ -19,8 +20,18 @@ static_assert(std::is_same_v<HYPRE_Complex, double>, "Terrace::hypre needs a hyp
 
 namespace terrace::hypre {
 
+MPI_Comm communicator_of(const Context& context);
+
 /// Throws if hypre has flagged anything but a failure to converge. Clears the flag.
 void check(const char* task);
+
+/// Makes calls to hypre in which the ranks wait for one another.
+template <class Calls>
+void call_together(const Context& context, const char* task, const Calls& calls) {
+  context.ranks().agree();
+  calls();
+  check(task);
+}
 
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, HYPRE_Int (*)(Handle)>;
@@ -42,20 +53,20 @@ class IjMatrix {
   HYPRE_ParCSRMatrix get() const;
 
  private:
-  Owned<HYPRE_IJMatrix> matrix_;
+  Owned<HYPRE_IJMatrix> matrix_{nullptr, HYPRE_IJMatrixDestroy};
 };
 
 class IjVector {
  public:
   /// Zeros.
-  explicit IjVector(int size);
+  IjVector(const Context& context, const Ownership& entries);
 
   void copy_from(const Vector<double>& source);
   void copy_to(Vector<double>& target) const;
   HYPRE_ParVector get() const;
 
  private:
-  Owned<HYPRE_IJVector> vector_;
+  Owned<HYPRE_IJVector> vector_{nullptr, HYPRE_IJVectorDestroy};
 };
 
 /// What hypre needs to know of the matrix of a system.
@@ -68,11 +79,11 @@ struct SystemKind {
 /// Throws unless hypre can smooth with `a`.
 SystemKind checked_kind(const SparseMatrix& a);
 
-/// One cycle as a preconditioner for a matrix of `rows` rows, not yet set up.
-Owned<HYPRE_Solver> make_boomeramg(int rows, const AlgebraicOptions& options);
+/// One cycle as a preconditioner for `a`, not yet set up.
+Owned<HYPRE_Solver> make_boomeramg(const SparseMatrix& a, const AlgebraicOptions& options);
 
 /// Of a BoomerAMG that is set up, finest first.
-std::vector<Index> level_sizes(HYPRE_Solver boomeramg);
+std::vector<Index> own_level_sizes(HYPRE_Solver boomeramg);
 std::vector<SparseMatrix> copy_prolongations(const Context& context, HYPRE_Solver boomeramg);
 
 }  // namespace terrace::hypre

@@ -4,14 +4,17 @@
 namespace terrace {
 
 std::vector<SparseMatrix> hypre_prolongations(const SparseMatrix& a, const SparseOptions& options) {
-  validate(options);
-  const hypre::IjMatrix matrix(a, hypre::checked_kind(a).orientation);
-  const hypre::IjVector b(a.rows());
-  const hypre::IjVector x(a.rows());
-  const auto amg = hypre::make_boomeramg(a.rows(), options.levels);
-  HYPRE_BoomerAMGSetup(amg.get(), matrix.get(), b.get(), x.get());
-  hypre::check("its setup");
-  return hypre::copy_prolongations(a.context(), amg.get());
+  const Context& context = a.context();
+  return context.ranks().together([&] {
+    validate(options);
+    const hypre::IjMatrix matrix(a, hypre::checked_kind(a).orientation);
+    const hypre::IjVector b(context, a.row_ownership());
+    const hypre::IjVector x(context, a.row_ownership());
+    const auto amg = hypre::make_boomeramg(a, options.levels);
+    hypre::call_together(context, "its setup",
+                         [&] { HYPRE_BoomerAMGSetup(amg.get(), matrix.get(), b.get(), x.get()); });
+    return hypre::copy_prolongations(context, amg.get());
+  });
 }
 
 }  // namespace terrace

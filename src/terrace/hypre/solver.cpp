@@ -17,7 +17,7 @@ using Solver = hypre::Owned<HYPRE_Solver>;
 // hypre has the same calls for each Krylov method, under other names.
 struct KrylovCalls {
   const char* name;
-  Solver (*make)();
+  Solver (*make)(MPI_Comm);
   decltype(&HYPRE_ParCSRPCGSetPrecond) set_preconditioner;
   decltype(&HYPRE_ParCSRPCGSetTol) set_tolerance;
   decltype(&HYPRE_ParCSRPCGSetMaxIter) set_limit;
@@ -26,14 +26,14 @@ struct KrylovCalls {
   decltype(&HYPRE_ParCSRPCGGetNumIterations) get_iterations;
 };
 
-Solver make_cg() {
-  Solver cg = hypre::make(HYPRE_ParCSRPCGDestroy, HYPRE_ParCSRPCGCreate, MPI_COMM_SELF);
+Solver make_cg(MPI_Comm ranks) {
+  Solver cg = hypre::make(HYPRE_ParCSRPCGDestroy, HYPRE_ParCSRPCGCreate, ranks);
   HYPRE_ParCSRPCGSetTwoNorm(cg.get(), 1);
   return cg;
 }
 
-Solver make_gmres() {
-  Solver gmres = hypre::make(HYPRE_ParCSRGMRESDestroy, HYPRE_ParCSRGMRESCreate, MPI_COMM_SELF);
+Solver make_gmres(MPI_Comm ranks) {
+  Solver gmres = hypre::make(HYPRE_ParCSRGMRESDestroy, HYPRE_ParCSRGMRESCreate, ranks);
   HYPRE_ParCSRGMRESSetKDim(gmres.get(), 30);  // hypre's default of 5 stalls too easily.
   return gmres;
 }
@@ -66,6 +66,8 @@ const KrylovCalls& choose_krylov(hypre::SystemKind kind, std::optional<KrylovMet
 struct EdgeMesh {
   EdgeMesh(const SparseMatrix& a, const MatrixHints& hints) : gradient(*hints.gradient) {
     const int nodes = hints.gradient->columns();
+    require(hints.gradient->context() == a.context(),
+            "the matrix and the discrete gradient belong to different Contexts");
     require(hints.gradient->rows() == a.rows(), "the gradient needs a row for each of the ",
             a.rows(), " edges, not ", hints.gradient->rows());
     require(hints.coordinates.has_value(), "a gradient needs the coordinates of its nodes");
@@ -76,7 +78,8 @@ struct EdgeMesh {
             hints.coordinates->layout());
     require(std::isfinite(norm(*hints.coordinates)), "the coordinates hold NaN or infinity");
     for (int axis = 0; axis < dimension; ++axis) {
-      axes.emplace_back(nodes).copy_from(hints.coordinates->component(axis));
+      axes.emplace_back(a.context(), hints.gradient->halo().ownership())
+          .copy_from(hints.coordinates->component(axis));
     }
   }
 
@@ -113,20 +116,23 @@ class HypreSolver::Implementation {
         kind_(hypre::checked_kind(a)),
         krylov_(choose_krylov(kind_, options.krylov)),
         matrix_(a, kind_.orientation),
-        rhs_(a.rows()),
-        correction_(a.rows()),
+        rhs_(a.context(), a.row_ownership()),
+        correction_(a.context(), a.row_ownership()),
         work_(zeros_like(a)),
         mesh_(hints.gradient ? std::make_optional<EdgeMesh>(a, hints) : std::nullopt),
         preconditioner_(mesh_ ? make_ams(*mesh_, options.levels)
-                              : hypre::make_boomeramg(a.rows(), options.levels)),
-        solver_(krylov_.make()) {
+                              : hypre::make_boomeramg(a, options.levels)),
+        solver_(krylov_.make(hypre::communicator_of(a.context()))) {
     krylov_.set_preconditioner(solver_.get(), mesh_ ? HYPRE_AMSSolve : HYPRE_BoomerAMGSolve,
                                mesh_ ? HYPRE_AMSSetup : HYPRE_BoomerAMGSetup,
                                preconditioner_.get());
-    krylov_.setup(solver_.get(), matrix_.get(), rhs_.get(), correction_.get());
-    hypre::check("its setup");
+    hypre::call_together(a.context(), "its setup", [&] {
+      krylov_.setup(solver_.get(), matrix_.get(), rhs_.get(), correction_.get());
+    });
     setup_seconds_ = since_start_.seconds();
   }
+
+  const Communicator& ranks() const { return a_.context().ranks(); }
 
   Report solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping) {
     require_alike("HypreSolver::solve", a_, b, x);
@@ -182,10 +188,11 @@ class HypreSolver::Implementation {
 
  private:
   std::vector<LevelReport> levels() const {
-    std::vector<LevelReport> levels;
-    for (const Index size :
-         mesh_ ? std::vector<Index>{a_.rows()} : hypre::level_sizes(preconditioner_.get())) {
-      levels.push_back({levels.empty() ? "matrix" : "coarse points", size});
+    std::vector levels{describe_level("matrix", a_.context(), a_.layout())};
+    if (mesh_) return levels;
+    const std::vector<Index> sizes = hypre::own_level_sizes(preconditioner_.get());
+    for (std::size_t n = 1; n < sizes.size(); ++n) {
+      levels.push_back(describe_level("coarse points", a_.context(), Layout::flat(sizes[n])));
     }
     return levels;
   }
@@ -202,6 +209,7 @@ class HypreSolver::Implementation {
     HYPRE_ParVectorSetConstantValues(correction_.get(), 0);
     krylov_.set_tolerance(solver_.get(), reduction);
     krylov_.set_limit(solver_.get(), limit);
+    ranks().agree();
     krylov_.solve(solver_.get(), matrix_.get(), rhs_.get(), correction_.get());
     HYPRE_Int iterations = 0;
     krylov_.get_iterations(solver_.get(), &iterations);
@@ -226,10 +234,12 @@ class HypreSolver::Implementation {
 
 HypreSolver::HypreSolver(const SparseMatrix& a, const SparseOptions& options,
                          const MatrixHints& hints) {
-  validate(options);
-  require(!hints.prolongations, "hypre makes its own levels, and cannot take prolongations");
-  start_hypre();  // Starting MPI is no part of the setup's time.
-  implementation_ = std::make_unique<Implementation>(a, options, hints);
+  a.context().ranks().together([&] {
+    validate(options);
+    require(!hints.prolongations, "hypre makes its own levels, and cannot take prolongations");
+    start_hypre();  // Starting MPI is no part of the setup's time.
+    implementation_ = std::make_unique<Implementation>(a, options, hints);
+  });
 }
 
 HypreSolver::HypreSolver(HypreSolver&&) noexcept = default;
@@ -237,7 +247,7 @@ HypreSolver& HypreSolver::operator=(HypreSolver&&) noexcept = default;
 HypreSolver::~HypreSolver() = default;
 
 Report HypreSolver::solve(const Vector<double>& b, Vector<double>& x, const Stopping& stopping) {
-  return implementation_->solve(b, x, stopping);
+  return implementation_->ranks().together([&] { return implementation_->solve(b, x, stopping); });
 }
 
 std::string HypreSolver::method() const { return implementation_->method(); }
