@@ -10,7 +10,7 @@ std::optional<SparseGalerkin> choose_level(AlgebraicCoarsener& coarsener,
                                            const SparseMatrix& hessian) {
   // The coarsest level is solved by Lanczos steps without a preconditioner.
   constexpr int kCoarsestRows = 40;
-  if (hessian.rows() <= kCoarsestRows) return std::nullopt;
+  if (hessian.global_rows() <= kCoarsestRows) return std::nullopt;
   const Pivots rows(hessian);
   const SparseMatrix positive = rows.replaced > 0 ? with_diagonal(hessian, rows.pivots) : hessian;
   return coarsener.next(positive, RowMeasures(positive));

@@ -55,15 +55,24 @@ OutputView cleared_values(const SparseMatrix& a) {
 }
 
 // Until the first assembly the values may be anything.
-CleanMatrix checked_pattern(const SparseMatrix& a) {
-  require(a.rows() == a.columns() && a.rows() > 0, "a Hessian must be square and not empty, not ",
-          a.rows(), " x ", a.columns());
-  require(a.entries() > 0, "the pattern of the Hessian has no entries");
-  cleared_values(a);
-  CleanMatrix clean(a);
-  require(clean.survey.has_symmetric_pattern,
-          "the pattern of the Hessian is not symmetric: it needs both triangles");
-  return clean;
+AlgebraicCoarsener checked_coarsener(const SparseMatrix& a, const SparseCallbacks& callbacks,
+                                     const AlgebraicOptions& options,
+                                     const std::optional<Vector<double>>& near_null_space) {
+  return a.context().ranks().together([&] {
+    require(a.global_rows() == a.global_columns() && a.global_rows() > 0,
+            "a Hessian must be square and not empty, not ", a.global_rows(), " x ",
+            a.global_columns());
+    require(a.global_entries() > 0, "the pattern of the Hessian has no entries");
+    cleared_values(a);
+    const CleanMatrix clean(a);
+    require(clean.survey.has_symmetric_pattern,
+            "the pattern of the Hessian is not symmetric: it needs both triangles");
+    AlgebraicCoarsener coarsener(clean, options, near_null_space);
+    require(callbacks.value_and_gradient && callbacks.hessian,
+            "a SparseObjective needs both value_and_gradient and hessian");
+    require(options.max_levels >= 1, "max_levels must be at least 1, not ", options.max_levels);
+    return coarsener;
+  });
 }
 
 }  // namespace
@@ -74,18 +83,14 @@ SparseObjective::SparseObjective(const SparseMatrix& hessian, SparseCallbacks ca
     : hessian_(hessian),
       layout_(hessian.layout()),
       callbacks_(std::move(callbacks)),
-      coarsener_(checked_pattern(hessian), options, near_null_space),
-      max_levels_(options.max_levels) {
-  require(callbacks_.value_and_gradient && callbacks_.hessian,
-          "a SparseObjective needs both value_and_gradient and hessian");
-  require(max_levels_ >= 1, "max_levels must be at least 1, not ", max_levels_);
-}
+      coarsener_(checked_coarsener(hessian, callbacks_, options, near_null_space)),
+      max_levels_(options.max_levels) {}
 
 double SparseObjective::value_and_gradient(const Vector<double>& x, Vector<double>& gradient) {
   require_alike("evaluating a SparseObjective", *this, x, gradient);
   is_assembled_ = false;
   fill(gradient, 0);
-  return callbacks_.value_and_gradient(x.view(), gradient.view());
+  return context().ranks().sum(callbacks_.value_and_gradient(x.view(), gradient.view()));
 }
 
 const Hessian& SparseObjective::hessian(const Vector<double>& x) {

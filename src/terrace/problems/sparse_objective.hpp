@@ -7,9 +7,9 @@
 
 namespace terrace {
 
-/// An application's objective with an assembled Hessian.
+/// An application's objective with an assembled Hessian. The Views hold this rank's rows.
 struct SparseCallbacks {
-  /// Returns NaN or infinity outside the objective's domain.
+  /// Returns this rank's share of the value, or NaN or infinity outside the objective's domain.
   std::function<double(InputView x, OutputView gradient)> value_and_gradient{};
   /// Writes the Hessian at x, which is always the point evaluated last. `values` are the matrix's
   /// own, so the callback may as well assemble through the application's CrsMatrix.

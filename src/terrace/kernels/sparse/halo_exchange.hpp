@@ -82,7 +82,19 @@ DeviceArray<const T> with_ghosts(const Halo& halo, const DeviceArray<const T>& o
   return all;
 }
 
-/// The same with zeros for the ghosts, in the Halo's scratch.
+/// The same in the Halo's scratch, so that it allocates only once.
+template <class T>
+const T* with_ghosts_in_scratch(const Halo& halo, const T* own) {
+  if (halo.is_empty()) return own;
+  T* all = static_cast<T*>(halo.scratch(sizeof(T)));
+  start_sharing(halo, own);
+  collect(halo.context(), halo.own(), nullptr, 1, ArrayValues<T>{own, 1}, all);
+  collect(halo.context(), halo.ghost_count(), nullptr, 1,
+          ArrayValues<T>{finish_sharing<T>(halo), 1}, all + halo.own());
+  return all;
+}
+
+/// The same with zeros for the ghosts.
 template <class T>
 const T* with_zero_ghosts(const Halo& halo, const T* own, int width = 1) {
   if (halo.ghost_count() == 0) return own;

@@ -1,3 +1,4 @@
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/model_sweeps.hpp>
 #include <terrace/kernels/sparse/slice_launch.hpp>
 
@@ -21,6 +22,48 @@ void find_diagonal(const SparseMatrix& h, double* diagonal, double* norms) {
       });
 }
 
+struct Unconfined {
+  KOKKOS_FORCEINLINE_FUNCTION double confine(double value, Index /*row*/) const { return value; }
+};
+
+template <class Limits>
+struct RelaxModel {
+  const double* diagonal;
+  const double* g;
+  double* d;
+  double weight;
+  Limits limits;
+
+  KOKKOS_FORCEINLINE_FUNCTION void step(const Lane<double>& lane, double length) const {
+    const int i = lane.row;
+    const double old = d[i];
+    d[i] = limits.confine(
+        old + length * lane.inverse_diagonal * (g[i] - lane.sum - diagonal[i] * old), i);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lane<double>& lane) const {
+    step(lane, weight);
+  }
+};
+
+template <class Limits>
+struct RelaxModelBorder {
+  RelaxModel<Limits> relax;
+  const double* longest_steps;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lane<double>& lane) const {
+    relax.step(lane, math::min(relax.weight, longest_steps[lane.place]));
+  }
+};
+
+template <class Limits>
+void sweep_model(const char* label, const SlicedMatrix<double>& h,
+                 const RelaxModel<Limits>& relax) {
+  const WithBorders<Half::both, double, RelaxModelBorder<Limits>> borders{
+      h, relax.d, SweepOrder::forward, {relax, h.ghost_data().longest_steps}};
+  sweep_in_stages<Half::both, Half::both>(label, h, SweepOrder::forward, relax.d, relax, relax,
+                                          borders);
+}
+
 }  // namespace
 
 Pivots::Pivots(const SparseMatrix& h)
@@ -34,7 +77,7 @@ void Pivots::update(const SparseMatrix& h) {
   require_alike("finding pivots", h, diagonal);
   find_diagonal(h, diagonal.data(), row_norms.data());
   const MatrixRows rows = h.data();
-  const double* own = diagonal.data();
+  const double* own = with_ghosts_in_scratch(h.halo(), diagonal.data());
   const double* norms = row_norms.data();
   double* out = pivots.data();
   const auto changes = sum_over_items<1>(
@@ -73,26 +116,13 @@ void model_sweep(const SlicedMatrix<double>& h, const Pivots& rows, const Vector
                  double weight, const Room* room, Vector<double>& d) {
   require_alike("smoothing", h, rows.diagonal, g, d);
   const double* diagonal = rows.diagonal.data();
-  const double* right = g.data();
-  double* out = d.data();
-  const auto relaxed = KOKKOS_LAMBDA(const Lane<double>& lane) {
-    const double old = out[lane.row];
-    return old +
-           weight * lane.inverse_diagonal * (right[lane.row] - lane.sum - diagonal[lane.row] * old);
-  };
   if (room == nullptr) {
-    sweep_rows(
-        "terrace::sparse::model_sweep", h, SweepOrder::forward, out,
-        KOKKOS_LAMBDA(const Lane<double>& lane) { out[lane.row] = relaxed(lane); });
-    return;
+    return sweep_model("terrace::sparse::model_sweep", h,
+                       RelaxModel<Unconfined>{diagonal, g.data(), d.data(), weight, {}});
   }
   require_alike("smoothing", d, room->down, room->up);
-  const RoomPoint limits(*room);
-  sweep_rows(
-      "terrace::sparse::projected_sweep", h, SweepOrder::forward, out,
-      KOKKOS_LAMBDA(const Lane<double>& lane) {
-        out[lane.row] = limits.confine(relaxed(lane), lane.row);
-      });
+  sweep_model("terrace::sparse::projected_sweep", h,
+              RelaxModel<RoomPoint>{diagonal, g.data(), d.data(), weight, RoomPoint(*room)});
 }
 
 DirectionMeasures measure_direction(const SparseMatrix& h, const Pivots& rows,
@@ -102,7 +132,7 @@ DirectionMeasures measure_direction(const SparseMatrix& h, const Pivots& rows,
   const auto entries = static_cast<Offset>(h.entries());
   const double* norms = rows.row_norms.data();
   const double* gradient = g.data();
-  const double* along = d.data();
+  const double* along = with_ghosts_in_scratch(h.halo(), d.data());
   const auto sums = sum_over_items<4>(
       h.context(), "terrace::sparse::measure_direction", rows_of(h), KOKKOS_LAMBDA(int i) {
         const double product = row_times<8>(a.offsets, a.indices, a.values, entries, i, along);
@@ -117,7 +147,7 @@ void mask_values(const SparseMatrix& a, const Vector<double>& mask,
   require_alike("masking a matrix", a, mask);
   require(values.extent(0) == a.values().extent(0), "masking a matrix: the sizes differ");
   const MatrixRows rows = a.data();
-  const double* factors = mask.data();
+  const double* factors = with_ghosts_in_scratch(a.halo(), mask.data());
   double* out = values.data();
   for_each_item(
       a.context(), "terrace::sparse::mask_values", rows_of(a), KOKKOS_LAMBDA(int i) {
@@ -134,9 +164,12 @@ void restrict_least(const Prolongation& p, const Vector<double>& fine, Vector<do
   const WeightRows::Data r = p.by_node().data();
   const int width = p.width();
   const double* in = fine.data();
+  const Halo& halo = p.halo();
+  const int own = p.columns();
   double* out = coarse.data();
+  auto* ghosts = static_cast<double*>(halo.scratch(halo.is_empty() ? 0 : sizeof(double) * width));
   for_each_item(
-      p.context(), "terrace::sparse::restrict_least", {p.columns(), p.entries() * width},
+      p.context(), "terrace::sparse::restrict_least", {halo.size() * width, p.entries() * width},
       KOKKOS_LAMBDA(int column) {
         const int node = column / width;
         const float* weights = r.weights + column % width;
@@ -145,7 +178,13 @@ void restrict_least(const Prolongation& p, const Vector<double>& fine, Vector<do
           const double size = math::abs(in[r.indices[n]]);
           least = math::min(least, weights[n * width] > 0 ? size : least);
         }
-        out[column] = least;
+        (column < own ? out[column] : ghosts[column - own]) = least;
+      });
+  start_returning(halo, ghosts, width);
+  finish_returning<double>(
+      halo, width, KOKKOS_LAMBDA(int node, const double* others) {
+        double* least = out + Index{node} * width;
+        for (int c = 0; c < width; ++c) least[c] = math::min(least[c], others[c]);
       });
 }
 

@@ -187,14 +187,6 @@ void sweep_in_stages(const char* label, const SlicedMatrix<T>& a, SweepOrder ord
   if (is_forward) repeat_stiff_rows();
 }
 
-/// A whole sweep of a matrix without ghosts.
-template <class T, class Kernel>
-void sweep_rows(const char* label, const SlicedMatrix<T>& a, SweepOrder order, const T* x,
-                const Kernel& kernel) {
-  sweep_in_stages<Half::both, Half::both>(label, a, order, x, kernel, kernel,
-                                          [](bool /*is_first*/, const auto& stage) { stage(); });
-}
-
 /// Adds the ghosts' terms to the sum of a row of one Border. Null values stand for zeros.
 template <class T, class Kernel>
 struct WithGhosts {
@@ -209,6 +201,46 @@ struct WithGhosts {
       lane.sum += a.values[n] * values[a.ghosts[n]];
     }
     kernel(lane);
+  }
+};
+
+template <class T>
+void clear_borders(const Halo& halo, T* x) {
+  const Halo::Copies copies = halo.copies();
+  for_each_item(
+      halo.context(), "terrace::sparse::clear_borders", {copies.item_count, copies.item_count},
+      KOKKOS_LAMBDA(int n) { x[copies.items[n]] = 0; });
+}
+
+/// Relaxes one border, runs a stage of the inner rows while its values travel, and then relaxes the
+/// other. With the lower half alone, the first stage takes x as zero.
+template <Half first_half, class T, class Kernel>
+struct WithBorders {
+  const SlicedMatrix<T>& a;
+  T* x;
+  SweepOrder order;
+  Kernel relax_row;
+
+  template <class Stage>
+  void operator()(bool is_first, const Stage& stage) const {
+    const Halo& halo = a.halo();
+    if (halo.is_empty() || (!is_first && !a.plan().has_stiff_borders())) return stage();
+    const bool is_from_zero = is_first && first_half == Half::lower;
+    const int early = is_first ? 0 : 2;
+    const int leading = order == SweepOrder::forward ? 0 : 1;
+    if (is_from_zero) clear_borders(halo, x);
+    relax(early + leading, is_from_zero, is_from_zero ? nullptr : ghost_values(halo, x));
+    start_sharing(halo, x);
+    stage();
+    relax(early + 1 - leading, is_from_zero, finish_sharing<T>(halo));
+  }
+
+  void relax(int number, bool is_from_zero, const T* ghosts) const {
+    const char* label = "terrace::sparse::border_rows";
+    const SweepPlan::Border& border = a.plan().borders()[number];
+    const WithGhosts<T, Kernel> kernel{a.ghost_data(), border.shift, ghosts, relax_row};
+    if (is_from_zero) return sweep_lanes<Half::lower>(label, a, border.phases, order, x, kernel);
+    sweep_lanes<Half::both>(label, a, border.phases, order, x, kernel);
   }
 };
 

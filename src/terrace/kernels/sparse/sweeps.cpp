@@ -31,48 +31,11 @@ struct RelaxBorder {
   }
 };
 
-template <class T>
-void clear_borders(const Halo& halo, T* x) {
-  const Halo::Copies copies = halo.copies();
-  for_each_item(
-      halo.context(), "terrace::sparse::clear_borders", {copies.item_count, copies.item_count},
-      KOKKOS_LAMBDA(int n) { x[copies.items[n]] = 0; });
-}
-
-// Relaxes one border, runs a stage of the inner rows while its values travel, and then relaxes the
-// other. With the lower half alone, the first stage takes x as zero.
 template <Half first_half, class T>
-struct WithBorders {
-  const SlicedMatrix<T>& a;
-  const T* b;
-  T* x;
-  double weight;
-  SweepOrder order;
-
-  template <class Stage>
-  void operator()(bool is_first, const Stage& stage) const {
-    const Halo& halo = a.halo();
-    if (halo.is_empty() || (!is_first && !a.plan().has_stiff_borders())) return stage();
-    const bool is_from_zero = is_first && first_half == Half::lower;
-    const int early = is_first ? 0 : 2;
-    const int leading = order == SweepOrder::forward ? 0 : 1;
-    if (is_from_zero) clear_borders(halo, x);
-    relax(early + leading, is_from_zero, is_from_zero ? nullptr : ghost_values(halo, x));
-    start_sharing(halo, x);
-    stage();
-    relax(early + 1 - leading, is_from_zero, finish_sharing<T>(halo));
-  }
-
-  void relax(int number, bool is_from_zero, const T* ghosts) const {
-    const char* label = "terrace::sparse::border_rows";
-    const SweepPlan::Border& border = a.plan().borders()[number];
-    const typename SlicedMatrix<T>::GhostData data = a.ghost_data();
-    const WithGhosts<T, RelaxBorder<T>> kernel{
-        data, border.shift, ghosts, {b, x, static_cast<T>(weight), data.longest_steps}};
-    if (is_from_zero) return sweep_lanes<Half::lower>(label, a, border.phases, order, x, kernel);
-    sweep_lanes<Half::both>(label, a, border.phases, order, x, kernel);
-  }
-};
+WithBorders<first_half, T, RelaxBorder<T>> with_borders(const SlicedMatrix<T>& a, const T* b, T* x,
+                                                        double weight, SweepOrder order) {
+  return {a, x, order, {b, x, static_cast<T>(weight), a.ghost_data().longest_steps}};
+}
 
 }  // namespace
 
@@ -82,7 +45,7 @@ void sweep(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x, double we
   require_alike("sweep", a, b, x);
   const T* right = b.data();
   T* out = x.data();
-  const WithBorders<Half::both, T> borders{a, right, out, weight, order};
+  const auto borders = with_borders<Half::both>(a, right, out, weight, order);
   if (weight == 1) {
     const Solve<T> solve{right, out};
     return sweep_in_stages<Half::both, Half::both>("terrace::sparse::gauss_seidel", a, order, out,
@@ -102,7 +65,7 @@ void sweep_from_zero(const SlicedMatrix<T>& a, const Vector<T>& b, Vector<T>& x)
   const Solve<T> solve{b.data(), x.data()};
   sweep_in_stages<Half::lower, Half::lower>(
       "terrace::sparse::first_sweep", a, SweepOrder::forward, solve.x, solve, solve,
-      WithBorders<Half::lower, T>{a, solve.b, solve.x, 1, SweepOrder::forward});
+      with_borders<Half::lower>(a, solve.b, solve.x, 1, SweepOrder::forward));
 }
 
 template <class T>
@@ -112,8 +75,7 @@ void sweep_back_after_first(const SlicedMatrix<T>& a, const Vector<T>& b, Vector
   sweep_in_stages<Half::upper, Half::both>(
       "terrace::sparse::sweep_back", a, SweepOrder::backward, out,
       KOKKOS_LAMBDA(const Lane<T>& lane) { out[lane.row] -= lane.inverse_diagonal * lane.sum; },
-      Solve<T>{b.data(), out},
-      WithBorders<Half::both, T>{a, b.data(), out, 1, SweepOrder::backward});
+      Solve<T>{b.data(), out}, with_borders<Half::both>(a, b.data(), out, 1, SweepOrder::backward));
 }
 
 template <class T>
