@@ -1,6 +1,7 @@
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/auxiliary_matrix.hpp>
+#include <terrace/kernels/sparse/halo_exchange.hpp>
 #include <terrace/kernels/sparse/launch.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
 
@@ -39,7 +40,7 @@ SparseMatrix regularized(const SparseMatrix& a, const Vector<double>& magnitudes
   constexpr double kOfTerms = 1e-15;
   const auto values = allocate<double>(a.context(), a.entries(), "an auxiliary matrix");
   const MatrixRows rows = a.data();
-  const double* share = shares.data();
+  const double* share = with_ghosts_in_scratch(a.halo(), shares.data());
   const double* sizes = magnitudes.data();
   double* out = values.data();
   for_each_item(

@@ -8,7 +8,8 @@ namespace terrace {
 
 /// Maps a potential and a vector field on the nodes to the edges: G potential + Pi field, where Pi
 /// takes an edge's vector times the mean of the field at its ends. A nodal Vector has the potential
-/// as its first component, and then one for each axis.
+/// as its first component, and then one for each axis. A rank owns the edges of its rows of the
+/// gradient, and the nodes of its columns.
 class EdgeTransfer {
  public:
   /// Leaves out the edges at which `eliminated` is not zero. Throws unless each row of the gradient
@@ -16,9 +17,9 @@ class EdgeTransfer {
   EdgeTransfer(const SparseMatrix& gradient, const Vector<double>& coordinates,
                const Vector<double>& eliminated);
 
-  const Context& context() const { return context_; }
+  const Context& context() const { return nodes_.context(); }
   int axes() const { return axes_; }
-  Layout nodal_layout() const { return Layout::flat(nodes_).with_components(1 + axes_); }
+  Layout nodal_layout() const { return Layout::flat(nodes_.own()).with_components(1 + axes_); }
 
   /// nodal = [G Pi]^T edges
   template <class T>
@@ -36,17 +37,17 @@ class EdgeTransfer {
   /// product with `mean` is half the sum of the diagonal blocks of Pi^T A Pi.
   SparseMatrix weighted_by_directions(const SparseMatrix& a) const;
 
-  /// 1 at the ends of the eliminated edges, and 0 elsewhere.
+  /// Positive at the ends of the eliminated edges, and 0 elsewhere.
   const Vector<double>& fixed_nodes() const { return fixed_nodes_; }
 
   struct Edge {
-    int tail, head;   ///< both 0 for an edge that is left out
+    int tail, head;   ///< local numbers, both 0 for an edge that is left out
     float vector[3];  ///< relative to the longest
   };
 
  private:
-  Context context_;
-  int nodes_, axes_;
+  Halo nodes_;
+  int axes_;
   Vector<double> fixed_nodes_;
   DeviceArray<const Edge> edges_;
   Prolongation difference_;

@@ -196,19 +196,24 @@ class HiptmairXu::Implementation {
 
 HiptmairXu::HiptmairXu(const CleanMatrix& a, const SparseMatrix& gradient,
                        const Vector<double>& coordinates, const SparseOptions& options) {
-  validate(options);
-  require(gradient.rows() == a.matrix.rows(), "the discrete gradient needs a row for each of the ",
-          a.matrix.rows(), " edges, but is ", gradient.rows(), " x ", gradient.columns());
-  require(gradient.context() == a.matrix.context(),
-          "the matrix and the discrete gradient belong to different Contexts");
-  implementation_ = std::make_unique<Implementation>(a.matrix, gradient, coordinates, options);
+  a.matrix.context().ranks().together([&] {
+    validate(options);
+    require(gradient.rows() == a.matrix.rows(),
+            "the discrete gradient needs a row for each of the ", a.matrix.rows(),
+            " edges, but is ", gradient.rows(), " x ", gradient.global_columns());
+    require(gradient.context() == a.matrix.context(),
+            "the matrix and the discrete gradient belong to different Contexts");
+    implementation_ = std::make_unique<Implementation>(a.matrix, gradient, coordinates, options);
+  });
 }
 
 HiptmairXu::HiptmairXu(HiptmairXu&&) noexcept = default;
 HiptmairXu& HiptmairXu::operator=(HiptmairXu&&) noexcept = default;
 HiptmairXu::~HiptmairXu() = default;
 
-void HiptmairXu::update(const CleanMatrix& a) { implementation_->update(a); }
+void HiptmairXu::update(const CleanMatrix& a) {
+  a.matrix.context().ranks().together([&] { implementation_->update(a); });
+}
 
 double HiptmairXu::apply_and_dot(const Vector<double>& r, Vector<double>& z) {
   return implementation_->apply_and_dot(r, z);
