@@ -21,13 +21,13 @@ Index offset_of(const Layout& layout, Index index) {
 
 }  // namespace
 
-std::vector<Index> sorted_index_set(std::vector<Index> indices, Index size,
+std::vector<Index> sorted_index_set(std::vector<Index> indices, Index first, Index end,
                                     const std::string& name) {
-  require(!indices.empty(), name, " has no indices");
+  if (indices.empty()) return indices;
   std::sort(indices.begin(), indices.end());
-  const Index suspect = indices.front() < 0 ? indices.front() : indices.back();
-  require(suspect >= 0 && suspect < size, name, " has the index ", suspect, ", outside 0 to ",
-          size - 1);
+  const Index suspect = indices.front() < first ? indices.front() : indices.back();
+  require(suspect >= first && suspect < end, name, " has the index ", suspect, ", outside ", first,
+          " to ", end - 1);
   if (const auto twice = std::adjacent_find(indices.begin(), indices.end());
       twice != indices.end()) {
     throw Error(join_text(name, " has the index ", *twice, " twice"));
@@ -39,7 +39,7 @@ IndexTransfer::IndexTransfer(const Context& context, const Layout& whole,
                              std::vector<Index> indices, const std::string& name)
     : offsets_(Kokkos::view_alloc(context.space(), std::string("terrace::offsets")),
                indices.size()) {
-  indices = sorted_index_set(std::move(indices), whole.size(), name);
+  indices = sorted_index_set(std::move(indices), 0, whole.size(), name);
   for (Index& index : indices) index = offset_of(whole, index);
   const Kokkos::View<const Index*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged> host(indices.data(),
                                                                                     indices.size());

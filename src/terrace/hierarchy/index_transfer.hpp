@@ -6,15 +6,15 @@
 
 namespace terrace {
 
-/// Throws if there is no index, or one is repeated or not below `size`; `name` begins the message.
-std::vector<Index> sorted_index_set(std::vector<Index> indices, Index size,
+/// Throws if an index is repeated, or not from `first` to `end - 1`; `name` begins the message.
+std::vector<Index> sorted_index_set(std::vector<Index> indices, Index first, Index end,
                                     const std::string& name);
 
 /// Puts the entries of a flat vector at chosen places in a larger one.
 class IndexTransfer final : public Transfer {
  public:
-  /// On a grid, indices count in the order of `to_host`. Throws if one is out of range or repeated;
-  /// `name` begins the message.
+  /// Indices count this rank's entries, on a grid in the order of `to_host`. Throws if one is out
+  /// of range or repeated; `name` begins the message.
   IndexTransfer(const Context& context, const Layout& whole, std::vector<Index> indices,
                 const std::string& name);
 

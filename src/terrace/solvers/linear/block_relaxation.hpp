@@ -1,7 +1,8 @@
 #pragma once
 
 // Subspace correction over many small index sets, with exact local solves. The sets may overlap,
-// and together they must hold every index.
+// and together they must hold every index. Each rank lists sets of its own, by global numbers,
+// which may be those of any rank.
 
 #include <terrace/kernels/sparse/index_blocks.hpp>
 #include <terrace/solvers/linear/subspace_correction.hpp>
@@ -18,8 +19,6 @@ class BlockJacobi final : public Preconditioner {
   void apply(const Vector<double>& r, Vector<double>& z) override;
 
  private:
-  BlockJacobi(const SparseMatrix& a, const SparseMatrix& members, double damping);
-
   IndexBlocks blocks_;
   SparseMatrix sum_;  ///< of the local results, into the whole space
   Vector<double> local_;
@@ -34,7 +33,7 @@ class BlockGaussSeidel final : public Preconditioner {
 
   void apply(const Vector<double>& r, Vector<double>& z) override;
 
-  /// The numbers of the blocks, in the order of a forward sweep.
+  /// The numbers of this rank's blocks, in the order of a forward sweep.
   const std::vector<int>& order() const { return colouring_.order; }
 
  private:
@@ -42,13 +41,13 @@ class BlockGaussSeidel final : public Preconditioner {
     Colouring(const SparseMatrix& a, const IndexSets& blocks);
 
     std::vector<int> order;
-    std::vector<int> starts;  ///< of each colour in `order`, and its end
+    std::vector<int> starts;  ///< in `order` of each colour on any rank, and the end
   };
 
   Colouring colouring_;
   IndexBlocks blocks_;
   Vector<double> local_;
-  Succession succession_;
+  std::vector<IndexBlocks::Run> runs_;
   double damping_;
 };
 

@@ -96,6 +96,13 @@ class ListedLevels final : public Bpx::Levels {
   std::vector<Vector<double>> diagonals_;
 };
 
+std::shared_ptr<Bpx::Levels> listed_levels(const std::vector<SparseMatrix>& prolongations,
+                                           const std::optional<SparseMatrix>& a) {
+  const auto make = [&] { return std::make_shared<ListedLevels>(prolongations, a); };
+  if (!a && prolongations.empty()) return make();
+  return (a ? *a : prolongations.front()).context().ranks().together(make);
+}
+
 }  // namespace
 
 Bpx::Bpx(std::shared_ptr<Levels> levels)
@@ -105,10 +112,10 @@ Bpx::Bpx(std::shared_ptr<const LinearHierarchy> hierarchy)
     : Bpx(std::make_shared<HierarchyLevels>(std::move(hierarchy))) {}
 
 Bpx::Bpx(const SparseMatrix& a, const std::vector<SparseMatrix>& prolongations)
-    : Bpx(std::make_shared<ListedLevels>(prolongations, a)) {}
+    : Bpx(listed_levels(prolongations, a)) {}
 
 Bpx::Bpx(const std::vector<SparseMatrix>& prolongations)
-    : Bpx(std::make_shared<ListedLevels>(prolongations, std::nullopt)) {}
+    : Bpx(listed_levels(prolongations, std::nullopt)) {}
 
 void Bpx::apply(const Vector<double>& r, Vector<double>& z) {
   require_distinct("BPX", r, z);

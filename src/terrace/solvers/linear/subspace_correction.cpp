@@ -4,7 +4,7 @@
 #include <terrace/kernels/entrywise.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/dense_inverse.hpp>
-#include <terrace/kernels/sparse/library_kernels.hpp>
+#include <terrace/kernels/sparse/ghost_rows.hpp>
 #include <terrace/kernels/sparse/prolongation.hpp>
 #include <terrace/kernels/sparse/structure.hpp>
 #include <terrace/solvers/linear/subspace_correction.hpp>
@@ -23,19 +23,21 @@ class ExactSolver final : public Preconditioner {
   DenseInverse inverse_;
 };
 
-SparseMatrix product(const SparseMatrix& a, const SparseMatrix& b) {
-  return sorted_and_merged(detail::LibraryProduct(a, b).result());
-}
-
 }  // namespace
 
 SparseMatrix injection_of(const SparseMatrix& a, const std::vector<Index>& indices) {
-  const std::vector<Index> sorted = sorted_index_set(indices, a.rows(), "the subspace");
-  std::vector<Offset> offsets(sorted.size() + 1);
-  std::iota(offsets.begin(), offsets.end(), 0);
-  return transposed(SparseMatrix::from_host(a.context(), a.rows(), offsets,
-                                            {sorted.begin(), sorted.end()},
-                                            std::vector<double>(sorted.size(), 1)));
+  const Communicator& ranks = a.context().ranks();
+  return ranks.together([&] {
+    require(ranks.any(!indices.empty()), "the subspace has no indices");
+    const Ownership& rows = a.row_ownership();
+    const std::vector<Index> sorted =
+        sorted_index_set(indices, rows.first(), rows.first() + rows.size(), "the subspace");
+    std::vector<Offset> offsets(sorted.size() + 1);
+    std::iota(offsets.begin(), offsets.end(), 0);
+    return transposed(SparseMatrix::from_global_host(a.context(), a.rows(), offsets, sorted,
+                                                     std::vector<double>(sorted.size(), 1),
+                                                     rows.base()));
+  });
 }
 
 namespace detail {
@@ -46,21 +48,28 @@ double checked_damping(double damping) {
 }
 
 LocalProblems::LocalProblems(const SparseMatrix& a, const std::vector<LinearSubspace>& subspaces) {
+  a.context().ranks().together([&] { set_up(a, subspaces); });
+}
+
+void LocalProblems::set_up(const SparseMatrix& a, const std::vector<LinearSubspace>& subspaces) {
   require_square(a);
-  require(!subspaces.empty(), "there must be at least one subspace");
+  const auto count = static_cast<double>(subspaces.size());
+  require(a.context().ranks().maximum(count) == count,
+          "all ranks must list the same number of subspaces, though their parts may be empty");
+  require(count > 0, "there must be at least one subspace");
   const SparseMatrix sorted = sorted_and_merged(a);
   const Vector<double> whole_diagonal = diagonal(a);
   for (const LinearSubspace& subspace : subspaces) {
     const std::size_t number = problems_.size();
     const SparseMatrix injection = sorted_and_merged(subspace.injection);
-    require(injection.rows() == a.rows() && injection.columns() > 0, "the injection of subspace ",
-            number, " is ", injection.rows(), " x ", injection.columns(), ", but needs ", a.rows(),
+    const Index dimensions = injection.global_columns();
+    require(injection.rows() == a.rows() && dimensions > 0, "the injection of subspace ", number,
+            " is ", injection.rows(), " x ", dimensions, ", but needs ", a.rows(),
             " rows and at least one column");
     require(injection.context() == a.context(), "subspace ", number,
             " belongs to another Context than the matrix");
-    require(subspace.solver || injection.columns() <= DenseInverse::kMaxRows, "subspace ", number,
-            " has ", injection.columns(), " dimensions; above ", DenseInverse::kMaxRows,
-            " it needs a local solver");
+    require(subspace.solver || dimensions <= DenseInverse::kMaxRows, "subspace ", number, " has ",
+            dimensions, " dimensions; above ", DenseInverse::kMaxRows, " it needs a local solver");
     const SparseMatrix restriction = transposed(injection);
     // SparseGalerkin would round the injection to float.
     const SparseMatrix local = product(restriction, product(sorted, injection));

@@ -22,7 +22,8 @@ struct LinearSubspace {
   LocalSolver solver{};
 };
 
-/// The injection of some of a matrix's unknowns, in rising order.
+/// The injection of some of a matrix's unknowns, in rising order. Each rank gives the global
+/// numbers of those that it owns.
 SparseMatrix injection_of(const SparseMatrix& a, const std::vector<Index>& indices);
 
 enum class Succession {
@@ -55,6 +56,8 @@ class LocalProblems : public Preconditioner {
   void correct(std::size_t number, const Vector<double>& r, Vector<double>& z);
 
  private:
+  void set_up(const SparseMatrix& a, const std::vector<LinearSubspace>& subspaces);
+
   struct Problem {
     SparseMatrix injection, restriction;
     double damping;

@@ -29,17 +29,47 @@ std::vector<std::vector<std::size_t>> by_colour(const std::vector<Subspace>& sub
   return colours;
 }
 
+void require_the_same_on_all(const Communicator& ranks, const std::vector<Subspace>& subspaces) {
+  const auto count = static_cast<double>(subspaces.size());
+  require(ranks.maximum(count) == count,
+          "all ranks must list the same number of subspaces, though their parts may be empty");
+  require(count > 0, "subspace correction needs at least one subspace");
+  // A rank that differs falls short of the maximum, or makes the others do so.
+  std::vector<double> own;
+  for (const Subspace& subspace : subspaces) {
+    own.push_back(subspace.colour ? *subspace.colour : 0.5);
+    own.push_back(subspace.basis ? 1 : 0);
+  }
+  std::vector<double> largest = own;
+  ranks.reduce(Reduction::maximum, largest.data(), static_cast<int>(largest.size()));
+  const auto other = std::mismatch(own.begin(), own.end(), largest.begin()).first;
+  require(other == own.end(), "the ranks differ in the colour or the kind of subspace ",
+          (other - own.begin()) / 2);
+}
+
+void require_indices(const Communicator& ranks, const std::vector<Subspace>& subspaces) {
+  std::vector<double> sizes;
+  sizes.reserve(subspaces.size());
+  for (const Subspace& subspace : subspaces) {
+    sizes.push_back(subspace.basis ? 1 : static_cast<double>(subspace.indices.size()));
+  }
+  ranks.reduce(Reduction::sum, sizes.data(), static_cast<int>(sizes.size()));
+  const auto empty = std::find(sizes.begin(), sizes.end(), 0);
+  require(empty == sizes.end(), "subspace ", empty - sizes.begin(), " has no indices");
+}
+
 // A local evaluation costs a whole one, so the index blocks of a colour become one local problem.
 std::vector<Part> parts_of(const Objective& whole, const std::vector<Subspace>& subspaces) {
   std::vector<Part> parts;
   for (const auto& members : by_colour(subspaces)) {
     std::vector<Index> indices;
+    bool has_indices = false;
     std::string name;
     for (const std::size_t n : members) {
       const Subspace& subspace = subspaces[n];
       name = join_text("subspace ", n);
       if (!subspace.basis) {
-        require(!subspace.indices.empty(), name, " has no indices");
+        has_indices = true;
         indices.insert(indices.end(), subspace.indices.begin(), subspace.indices.end());
         continue;
       }
@@ -49,7 +79,7 @@ std::vector<Part> parts_of(const Objective& whole, const std::vector<Subspace>& 
       parts.push_back({name, callbacks.coarse_size,
                        std::make_unique<CallbackTransfer>(whole.context(), callbacks, name)});
     }
-    if (indices.empty()) continue;
+    if (!has_indices) continue;
     if (const auto colour = subspaces[members.front()].colour) name = join_text("colour ", *colour);
     parts.push_back(
         {name, static_cast<Index>(indices.size()),
@@ -96,8 +126,11 @@ class SubspaceCorrection {
   }
 
   std::vector<LevelReport> describe() const {
-    std::vector<LevelReport> levels{{objective_.name(), objective_.layout().size()}};
-    for (const auto& local : locals_) levels.push_back({local->part.name, local->part.size});
+    const Context& context = objective_.context();
+    std::vector levels{describe_level(objective_.name(), context, objective_.layout())};
+    for (const auto& local : locals_) {
+      levels.push_back(describe_level(local->part.name, context, local->objective.layout()));
+    }
     return levels;
   }
 
@@ -203,18 +236,22 @@ Report minimize_by_subspaces(Objective& objective, const std::vector<Subspace>& 
                              Vector<double>& x, const SubspaceOptions& options,
                              const Stopping& stopping) {
   const Stopwatch watch;
-  validate(options);
-  require(!subspaces.empty(), "subspace correction needs at least one subspace");
-  require(!options.damping || options.order == CorrectionOrder::parallel,
-          "damping applies to the parallel order only");
-  require_alike("minimize_by_subspaces", objective, x);
-  objective.begin_solve(x, false);
-  SubspaceCorrection correction(objective, subspaces, options);
-  const double setup_seconds = watch.seconds();
-  Progress progress(x.context(), stopping, "gradient", correction.describe());
-  correction.solve(x, progress);
-  x.context().fence();
-  return progress.finish(setup_seconds, objective.remark());
+  const Communicator& ranks = objective.context().ranks();
+  return ranks.together([&] {
+    validate(options);
+    require_the_same_on_all(ranks, subspaces);
+    require_indices(ranks, subspaces);
+    require(!options.damping || options.order == CorrectionOrder::parallel,
+            "damping applies to the parallel order only");
+    require_alike("minimize_by_subspaces", objective, x);
+    objective.begin_solve(x, false);
+    SubspaceCorrection correction(objective, subspaces, options);
+    const double setup_seconds = watch.seconds();
+    Progress progress(x.context(), stopping, "gradient", correction.describe());
+    correction.solve(x, progress);
+    x.context().fence();
+    return progress.finish(setup_seconds, objective.remark());
+  });
 }
 
 }  // namespace terrace

@@ -8,8 +8,9 @@
 namespace terrace {
 
 /// Subspaces of one colour should not interact. Without one, a subspace is a colour of its own.
+/// All ranks list the same subspaces with the same colours, and each gives its own part of them.
 struct Subspace {
-  /// Some of the unknowns, on a grid in the order of `to_host`.
+  /// Some of this rank's unknowns, counted from 0, on a grid in the order of `to_host`.
   Subspace(std::vector<Index> indices, std::optional<int> colour = std::nullopt)
       : indices(std::move(indices)), colour(colour) {}
 
