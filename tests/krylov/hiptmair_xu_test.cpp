@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <iomanip>
-#include <krylov/edge_elements.hpp>
+#include <support/edge_elements.hpp>
 #include <support/shared_data.hpp>
 #include <terrace/io/matrix_file.hpp>
 #include <terrace/kernels/sparse/edge_transfer.hpp>

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <terrace/kernels/sparse/near_null.hpp>
 
-#include "problems/mesh_energy.hpp"
 #include "support/host_callbacks.hpp"
+#include "support/mesh_energy.hpp"
 
 namespace terrace::test {
 namespace {

@@ -18,6 +18,14 @@ endfunction()
 
 terrace_add_rank_tests(terrace_rank_grid_tests grid)
 
+terrace_add_rank_tests(terrace_rank_fem_tests fem)
+target_link_libraries(terrace_rank_fem_tests PRIVATE
+  terrace_test_dense terrace_test_mesh Terrace::io ZLIB::ZLIB)
+if(TERRACE_ENABLE_HYPRE)
+  target_link_libraries(terrace_rank_fem_tests PRIVATE Terrace::hypre)
+  target_compile_definitions(terrace_rank_fem_tests PRIVATE TERRACE_HAS_HYPRE)
+endif()
+
 add_test(NAME abort_if_ranks_are_blocked
   COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:terrace_rank_grid_tests>
     --gtest_also_run_disabled_tests --gtest_filter=*AbortsIf*)

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
-#include <krylov/edge_elements.hpp>
 #include <numeric>
+#include <support/edge_elements.hpp>
 
 namespace terrace::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "problems/mesh_energy.hpp"
+#include "support/mesh_energy.hpp"
 
 #include <algorithm>
 #include <cmath>
