@@ -64,12 +64,16 @@ struct MinimizeArguments {
 
 using ModelFactory = std::function<ModelProblem(const Context&, const std::vector<Index>& points)>;
 
-ExitStatus solve_poisson(const GridArguments& common, const SolveArguments& arguments);
-ExitStatus solve_diffusion(const GridArguments& common, const SolveArguments& arguments);
-ExitStatus solve_matrix(const MatrixArguments& arguments);
-ExitStatus minimize_model(const GridArguments& common, const MinimizeArguments& arguments,
-                          const ModelFactory& make, int usual_dimension);
-ExitStatus minimize_semilinear(const GridArguments& common, const MinimizeArguments& arguments);
-ExitStatus show_info(bool json);
+ExitStatus solve_poisson(const Context& context, const GridArguments& common,
+                         const SolveArguments& arguments);
+ExitStatus solve_diffusion(const Context& context, const GridArguments& common,
+                           const SolveArguments& arguments);
+ExitStatus solve_matrix(const Context& context, const MatrixArguments& arguments);
+ExitStatus minimize_model(const Context& context, const GridArguments& common,
+                          const MinimizeArguments& arguments, const ModelFactory& make,
+                          int usual_dimension);
+ExitStatus minimize_semilinear(const Context& context, const GridArguments& common,
+                               const MinimizeArguments& arguments);
+ExitStatus show_info(const Context& context, bool json);
 
 }  // namespace terrace::app

@@ -25,23 +25,28 @@ void print_levels(const Report& report) {
   for (const LevelReport& level : report.levels) width = std::max(width, level.name.size());
   const auto print_row = [&](auto level, auto name, auto unknowns, auto entries, auto visits,
                              auto recursive, auto taylor, auto rejected, auto evaluations,
-                             auto in_float, auto seconds) {
+                             auto in_float, auto seconds, auto ranks, auto halo, auto reductions) {
     fmt::print("{:>5}  {:<{}}  {:>10}", level, name, width, unknowns);
     if (has_entries) fmt::print("  {:>11}", entries);
     fmt::print("  {:>6}", visits);
     if (has_steps)
       fmt::print("  {:>9}  {:>6}  {:>8}  {:>11}", recursive, taylor, rejected, evaluations);
     if (has_floats) fmt::print("  {:>8}", in_float);
-    fmt::print("  {:>8}\n", seconds);
+    fmt::print("  {:>8}", seconds);
+    if (report.ranks > 1) fmt::print("  {:>6}  {:>8}  {:>9}", ranks, halo, reductions);
+    fmt::print("\n");
   };
+  const auto time = [](double seconds) { return fmt::format("{:.4f}", seconds); };
   print_row("level", has_entries ? "kind" : "grid", "unknowns", "entries", "visits", "recursive",
-            "Taylor", "rejected", "evaluations", "in float", "seconds");
+            "Taylor", "rejected", "evaluations", "in float", "seconds", "ranks", "halo",
+            "reduction");
   int number = 0;
   for (const LevelReport& level : report.levels) {
     print_row(number++, level.name, level.unknowns, level.entries, level.visits,
               level.recursive_steps, level.taylor_steps, level.rejected_steps,
               level.double_evaluations + level.float_evaluations, level.float_evaluations,
-              fmt::format("{:.4f}", level.seconds));
+              time(level.seconds), level.ranks, time(level.traffic.halo_seconds),
+              time(level.traffic.reduction_seconds));
   }
 }
 
@@ -67,6 +72,9 @@ void print_summary(const Report& report, const Extras& extras) {
   fmt::print("  {}  {:.2e}\n", norm_name(last), last.relative_norm);
   if (extras.relative_error) fmt::print("  relative error     {:.2e}\n", *extras.relative_error);
   if (last.objective) fmt::print("  objective          {:.12g}\n", *last.objective);
+  if (report.ranks > 1) {
+    fmt::print("  ranks x threads    {} x {}\n", report.ranks, extras.threads);
+  }
   fmt::print("  seconds            {}{:.4f} setup + {:.4f} solve\n",
              extras.read_seconds ? fmt::format("{:.4f} reading + ", *extras.read_seconds) : "",
              report.setup_seconds, report.solve_seconds);
@@ -80,6 +88,8 @@ void print_json(const Report& report, const Extras& extras) {
   if (extras.relative_error) json["relative_error"] = *extras.relative_error;
   if (extras.method) json["method"] = *extras.method;
   if (extras.read_seconds) json["read_seconds"] = *extras.read_seconds;
+  json["threads"] = extras.threads;
+  json["peak_bytes"] = extras.peak_bytes;
   fmt::print("{}\n", json.dump());
 }
 

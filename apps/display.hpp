@@ -22,11 +22,14 @@ class LiveProgress {
   bool visible_;
 };
 
-/// What some commands know beyond the Report.
+/// What a command knows beyond the Report.
 struct Extras {
   std::optional<double> relative_error{};
   std::optional<std::string> method{};
   std::optional<double> read_seconds{};
+  /// The largest among the ranks.
+  int threads = 1;
+  Index peak_bytes = 0;
 };
 
 void print_summary(const Report& report, const Extras& extras);

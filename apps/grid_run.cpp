@@ -1,7 +1,6 @@
 #include "grid_run.hpp"
 
 #include <terrace/io/field_file.hpp>
-#include <terrace/kernels/memory.hpp>
 
 namespace terrace::app {
 
@@ -20,15 +19,16 @@ void require_feasible(const GridArguments& arguments, const Grid& grid,
                       const Footprint& footprint) {
   const double bytes_per_point =
       footprint.finest + footprint.coarse / ((1 << grid.dimension()) - 1);
-  require_memory(bytes_per_point * static_cast<double>(grid.layout().storage),
-                 "a grid of " + grid.shape());
+  require_memory_on_ranks(grid.context(),
+                          bytes_per_point * static_cast<double>(grid.layout().storage),
+                          "a grid of " + grid.shape());
   if (arguments.out) require_field_file(*arguments.out);
 }
 
 ExitStatus conclude(const GridArguments& arguments, const Grid& grid, const Vector<double>& x,
                     const Report& report, std::optional<double> relative_error) {
   if (arguments.out) write_field(*arguments.out, grid, x);
-  return conclude(arguments, report, {relative_error});
+  return conclude(grid.context(), arguments, report, {relative_error});
 }
 
 }  // namespace terrace::app

@@ -7,6 +7,8 @@
 #include <terrace/kernels/error.hpp>
 
 #include "commands.hpp"
+#include "kokkos_session.hpp"
+#include "launch.hpp"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -18,7 +20,19 @@ using namespace terrace;
 using namespace terrace::app;
 
 // What the parsed command line asks for.
-using Action = std::function<ExitStatus()>;
+using Action = std::function<ExitStatus(const Context&)>;
+
+struct RankFields {
+  RankOptions& options;
+
+  template <class Field>
+  void describe(const Field& field) {
+    field("least-unknowns", options.least_unknowns, Range<Index>{1},
+          "a coarse level with fewer per rank moves onto fewer ranks");
+  }
+};
+
+void finish_output() { require(std::fflush(stdout) == 0, "cannot write to standard output"); }
 
 template <class Options>
 void add_options(CLI::App& command, Options& options, const std::string& group) {
@@ -85,7 +99,8 @@ void add_matrix_command(CLI::App& solve, MatrixArguments& arguments, Action& act
   add_run_options(command, arguments, ".npy or .mtx");
   add_options(command, arguments.options, "Method");
   add_options(command, arguments.providers, "Method");
-  command.callback([&] { action = [&] { return solve_matrix(arguments); }; });
+  command.callback(
+      [&] { action = [&](const Context& context) { return solve_matrix(context, arguments); }; });
 }
 
 void add_solve_commands(CLI::App& solve, GridArguments& common, SolveArguments& arguments,
@@ -97,7 +112,9 @@ void add_solve_commands(CLI::App& solve, GridArguments& common, SolveArguments& 
     add_sides(command, "--lengths", arguments.lengths, {1e-100, 1e100},
               "the sides of the box; 1 otherwise");
     add_options(command, arguments.options, "Method");
-    return *command.callback([&, run] { action = [&, run] { return run(common, arguments); }; });
+    return *command.callback([&, run] {
+      action = [&, run](const Context& context) { return run(context, common, arguments); };
+    });
   };
   add("poisson", "-Laplacian u = f on a box, zero on the boundary", solve_poisson);
   CLI::App& diffusion =
@@ -123,7 +140,9 @@ void add_minimize_commands(CLI::App& minimize, GridArguments& common, MinimizeAr
     return *command.callback([&, run] { action = run; });
   };
   const auto model = [&](const ModelFactory& make, int dimension) -> Action {
-    return [&, make, dimension] { return minimize_model(common, arguments, make, dimension); };
+    return [&, make, dimension](const Context& context) {
+      return minimize_model(context, common, arguments, make, dimension);
+    };
   };
   const auto add_model = [&](const char* name, const char* help, auto make, auto defaults,
                              int dimension) {
@@ -135,7 +154,7 @@ void add_minimize_commands(CLI::App& minimize, GridArguments& common, MinimizeAr
     add_options(add(name, help, model(with_options, dimension)), *options, "Problem");
   };
   add("semilinear", "-Laplacian u + exp(u) = g, with a known solution",
-      [&] { return minimize_semilinear(common, arguments); });
+      [&](const Context& context) { return minimize_semilinear(context, common, arguments); });
   add("obstacle", "a membrane over a bump, with a known solution", model(obstacle, 2));
   add_model("minimal-surface", "the least area of a graph, which is Scherk's surface",
             minimal_surface, MinimalSurfaceOptions{}, 2);
@@ -165,7 +184,21 @@ std::string describe_failure(const CLI::App& app, const CLI::ParseError& error) 
                      kind, fmt::join(names, ", "));
 }
 
-int run(int argc, char** argv) {
+// Every command that runs takes them.
+void add_rank_options(CLI::App& command, RankOptions& options) {
+  const std::vector<CLI::App*> subcommands = command.get_subcommands({});
+  for (CLI::App* subcommand : subcommands) add_rank_options(*subcommand, options);
+  if (!subcommands.empty()) return;
+  command
+      .add_flag_function(
+          "--stage-on-host", [&](std::int64_t count) { options.stage_on_host = count > 0; },
+          "pass messages through host memory; =false if MPI is GPU-aware and does not say so")
+      ->group("Ranks");
+  RankFields fields{options};
+  add_options(command, fields, "Ranks");
+}
+
+int run(const Launch& launch, int argc, char** argv) {
   CLI::App app("Multilevel solvers and optimization on Kokkos", "terrace");
   app.require_subcommand(1);
   app.set_version_flag("--version", TERRACE_VERSION);
@@ -173,6 +206,7 @@ int run(int argc, char** argv) {
   SolveArguments solve;
   MatrixArguments matrix;
   MinimizeArguments minimize;
+  RankOptions rank_options;
   Action action;
   CLI::App& linear = *app.add_subcommand("solve", "Solve a linear system")->require_subcommand(1);
   add_solve_commands(linear, common, solve, action);
@@ -181,16 +215,31 @@ int run(int argc, char** argv) {
       *app.add_subcommand("minimize", "Minimize an energy on the unit box")->require_subcommand(1),
       common, minimize, action);
   app.add_subcommand("info", "Show versions, back end, threads and ranks")
-      ->callback([&] { action = [&] { return show_info(common.json); }; })
+      ->callback(
+          [&] { action = [&](const Context& context) { return show_info(context, common.json); }; })
       ->add_flag("--json", common.json, "print one JSON object");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
-  } catch (const CLI::ParseError& error) {
-    throw Error(describe_failure(app, error));
-  }
-  return action();
+  add_rank_options(app, rank_options);
+
+  // The communicator of the solve depends on the options, so another one shares their errors.
+  std::optional<KokkosSession> kokkos;
+  launch.ranks({}).together([&] {
+    try {
+      app.parse(argc, argv);
+      kokkos.emplace(launch.shared_cores());
+    } catch (const CLI::Success& request) {
+      if (launch.is_first()) app.exit(request);
+      finish_output();
+    } catch (const CLI::ParseError& error) {
+      throw Error(describe_failure(app, error));
+    }
+  });
+  if (!kokkos) return kDone;
+  const Communicator ranks = launch.ranks(rank_options);
+  return ranks.together([&] {
+    const ExitStatus status = action(Context(ranks));
+    finish_output();
+    return status;
+  });
 }
 
 }  // namespace
@@ -205,12 +254,12 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 6 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
 #endif
+  const Launch launch;
   try {
-    const int status = run(argc, argv);
-    require(std::fflush(stdout) == 0, "cannot write to standard output");
-    return status;
+    return run(launch, argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "terrace: error: %s\n", error.what());
+    // Before MPI ends: a launcher kills the job as soon as one rank has left with an error.
+    if (launch.is_first()) std::fprintf(stderr, "terrace: error: %s\n", error.what());
     return kBadInput;
   }
 }

@@ -15,7 +15,7 @@ MatrixSolution solve_with(const MatrixArguments& arguments, const MatrixSystem& 
                           const SetUp& set_up) {
   std::optional<Vector<double>> x;
   std::optional<decltype(set_up())> solver;
-  const Report report = timed(arguments, [&](const Stopping& stopping) {
+  const Report report = timed(system.b.context(), arguments, [&](const Stopping& stopping) {
     solver = set_up();
     x = zeros_like(system.a);
     return solver->solve(system.b, *x, stopping);

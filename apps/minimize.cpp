@@ -6,7 +6,6 @@
 #include <terrace/solvers/nonlinear/minimize.hpp>
 
 #include "grid_run.hpp"
-#include "kokkos_session.hpp"
 
 namespace terrace::app {
 namespace {
@@ -48,7 +47,7 @@ ExitStatus run(const GridArguments& common, const MinimizeArguments& arguments,
   const Bounds given(read_bound(arguments.lower, problem), read_bound(arguments.upper, problem));
   std::optional<Vector<double>> u;
   if (arguments.start) u = read_field(*arguments.start, problem.grid, problem.components);
-  const Report report = timed(common, [&](const Stopping& stopping) {
+  const Report report = timed(problem.grid.context(), common, [&](const Stopping& stopping) {
     if (!u) u = zeros(problem);
     const Bounds own = problem.bounds ? problem.bounds() : Bounds(std::nullopt);
     const Bounds bounds(given.lower ? given.lower : own.lower,
@@ -64,10 +63,10 @@ ExitStatus run(const GridArguments& common, const MinimizeArguments& arguments,
 
 }  // namespace
 
-ExitStatus minimize_model(const GridArguments& common, const MinimizeArguments& arguments,
-                          const ModelFactory& make, int usual_dimension) {
-  const KokkosSession session;
-  const ModelProblem problem = make(Context(), requested_points(common, usual_dimension));
+ExitStatus minimize_model(const Context& context, const GridArguments& common,
+                          const MinimizeArguments& arguments, const ModelFactory& make,
+                          int usual_dimension) {
+  const ModelProblem problem = make(context, requested_points(common, usual_dimension));
   // At least a block for each point and for its next neighbour along each axis.
   const int hessian_fields =
       (problem.grid.dimension() + 1) * problem.components * problem.components;
@@ -76,9 +75,9 @@ ExitStatus minimize_model(const GridArguments& common, const MinimizeArguments& 
   return run(common, arguments, problem);
 }
 
-ExitStatus minimize_semilinear(const GridArguments& common, const MinimizeArguments& arguments) {
-  const KokkosSession session;
-  const Grid grid(Context(), requested_points(common));
+ExitStatus minimize_semilinear(const Context& context, const GridArguments& common,
+                               const MinimizeArguments& arguments) {
+  const Grid grid(context, requested_points(common));
   require_feasible(common, grid, footprint(arguments.options, 1, 0));
   // The source is the problem's data, so it is made before the clock starts.
   const Vector<double> source = semilinear_source(grid);

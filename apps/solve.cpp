@@ -5,15 +5,15 @@
 #include <terrace/solvers/linear/multigrid.hpp>
 
 #include "grid_run.hpp"
-#include "kokkos_session.hpp"
 
 namespace terrace::app {
 namespace {
 
-Grid box(const std::vector<Index>& points, const SolveArguments& arguments) {
+Grid box(const Context& context, const std::vector<Index>& points,
+         const SolveArguments& arguments) {
   std::vector<double> lengths = arguments.lengths;
   if (lengths.size() == 1) lengths.resize(points.size(), arguments.lengths.front());
-  return {Context(), points, lengths};
+  return {context, points, lengths};
 }
 
 // The first coefficient's shape, which --n and --dim must agree with.
@@ -44,7 +44,7 @@ ExitStatus solve(const GridArguments& common, const SolveArguments& arguments, c
                  const std::function<Stencil<double>()>& discretize) {
   std::optional<Vector<double>> b = right_hand_side(grid, arguments);
   std::optional<Vector<double>> x;
-  const Report report = timed(common, [&](const Stopping& stopping) {
+  const Report report = timed(grid.context(), common, [&](const Stopping& stopping) {
     x = zeros_like(grid);
     return Multigrid(discretize(), arguments.options).solve(*b, *x, stopping);
   });
@@ -54,17 +54,17 @@ ExitStatus solve(const GridArguments& common, const SolveArguments& arguments, c
 
 }  // namespace
 
-ExitStatus solve_poisson(const GridArguments& common, const SolveArguments& arguments) {
-  const KokkosSession session;
-  const Grid grid = box(requested_points(common), arguments);
+ExitStatus solve_poisson(const Context& context, const GridArguments& common,
+                         const SolveArguments& arguments) {
+  const Grid grid = box(context, requested_points(common), arguments);
   require_feasible(common, grid, multigrid_footprint(arguments.options, 0));
   return solve(common, arguments, grid, [&] { return laplacian(grid); });
 }
 
-ExitStatus solve_diffusion(const GridArguments& common, const SolveArguments& arguments) {
-  const KokkosSession session;
+ExitStatus solve_diffusion(const Context& context, const GridArguments& common,
+                           const SolveArguments& arguments) {
   const std::vector<std::string>& paths = arguments.coefficients;
-  const Grid grid = box(coefficient_points(common, paths.front()), arguments);
+  const Grid grid = box(context, coefficient_points(common, paths.front()), arguments);
   const auto count = static_cast<int>(paths.size());
   require(count == 1 || count == grid.dimension(),
           "give --coefficient once, or once per axis: ", "there are ", count, " for a grid of ",

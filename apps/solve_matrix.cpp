@@ -2,7 +2,6 @@
 #include <terrace/kernels/vector_ops.hpp>
 #include <terrace/solvers/progress.hpp>
 
-#include "kokkos_session.hpp"
 #include "matrix_solvers.hpp"
 
 namespace terrace::app {
@@ -86,18 +85,18 @@ class SystemFiles {
 
 }  // namespace
 
-ExitStatus solve_matrix(const MatrixArguments& arguments) {
+ExitStatus solve_matrix(const Context& context, const MatrixArguments& arguments) {
+  require(context.ranks().is_alone(), "solve matrix runs on one rank");
   require_solver(arguments);
   if (arguments.out) require_columns_file(*arguments.out);
-  const KokkosSession session;
   const Stopwatch reading;
-  const MatrixSystem system = SystemFiles(arguments).read(Context());
+  const MatrixSystem system = SystemFiles(arguments).read(context);
   Extras extras;
   extras.read_seconds = reading.seconds();
   const MatrixSolution solution = solve_system(arguments, system);
   extras.method = solution.method;
   if (arguments.out) write_columns(*arguments.out, solution.x);
-  return conclude(arguments, solution.report, extras);
+  return conclude(context, arguments, solution.report, extras);
 }
 
 }  // namespace terrace::app
