@@ -28,24 +28,26 @@ void AlgebraicHierarchy::Descent::go_down(const SparseMatrix& coarse, const Prol
 AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a, const AlgebraicOptions& options,
                                        const std::optional<Vector<double>>& near_null_space)
     : finest_(a.matrix), is_symmetric_(a.is_symmetric) {
-  AlgebraicCoarsener coarsener(a, options, near_null_space);
-  kind_ = coarsener.kind();
-  const bool levels_pay = build([&](const Descent& here) {
-    const bool is_last =
-        here.level + 1 >= options.max_levels || here.a.global_rows() <= invertible_rows(finest_);
-    return is_last ? std::nullopt : coarsener.next(here.a, here.measures);
+  context().ranks().together([&] {
+    AlgebraicCoarsener coarsener(a, options, near_null_space);
+    kind_ = coarsener.kind();
+    const bool levels_pay = build([&](const Descent& here) {
+      const bool is_last =
+          here.level + 1 >= options.max_levels || here.a.global_rows() <= invertible_rows(finest_);
+      return is_last ? std::nullopt : coarsener.next(here.a, here.measures);
+    });
+    if (levels_pay || !coarsener.has_guessed()) return;
+    levels_.erase(levels_.begin() + 1, levels_.end());
+    levels_[0].restriction.reset();
+    products_.clear();
+    coarsest_inverse_.reset();
   });
-  if (levels_pay || !coarsener.has_guessed()) return;
-  levels_.erase(levels_.begin() + 1, levels_.end());
-  levels_[0].restriction.reset();
-  products_.clear();
-  coarsest_inverse_.reset();
 }
 
 AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a,
                                        const std::vector<SparseMatrix>& prolongations)
     : finest_(a.matrix), is_symmetric_(a.is_symmetric) {
-  build([&](const Descent& here) -> std::optional<SparseGalerkin> {
+  const auto next = [&](const Descent& here) -> std::optional<SparseGalerkin> {
     if (here.level == static_cast<int>(prolongations.size())) return std::nullopt;
     require(prolongations[here.level].context() == context(), "prolongation ", here.level,
             " belongs to another Context than the matrix");
@@ -53,7 +55,8 @@ AlgebraicHierarchy::AlgebraicHierarchy(const CleanMatrix& a,
     if (p.global_rows() == here.a.global_rows())
       p = moved(p, here.a.row_ownership(), p.halo().ownership());
     return SparseGalerkin(here.a, Prolongation(p).gathered());
-  });
+  };
+  context().ranks().together([&] { build(next); });
 }
 
 bool AlgebraicHierarchy::build(
@@ -86,16 +89,18 @@ bool AlgebraicHierarchy::build(
 }
 
 void AlgebraicHierarchy::update(const CleanMatrix& a, UpdateDepth depth) {
-  a.require_pattern_of(finest_);
-  finest_ = a.matrix;
-  const Descent top(finest_);
-  const bool goes_down = depth == UpdateDepth::all_levels || levels() == 1;
-  take_values(top, goes_down);
-  if (!goes_down) return;
-  if (levels() == 1) invert_if_small(top);
-  visit_coarse_levels(top, [&](const Descent& here) {
-    take_values(here, false);
-    if (here.level + 1 == levels()) invert_if_small(here);
+  context().ranks().together([&] {
+    a.require_pattern_of(finest_);
+    finest_ = a.matrix;
+    const Descent top(finest_);
+    const bool goes_down = depth == UpdateDepth::all_levels || levels() == 1;
+    take_values(top, goes_down);
+    if (!goes_down) return;
+    if (levels() == 1) invert_if_small(top);
+    visit_coarse_levels(top, [&](const Descent& here) {
+      take_values(here, false);
+      if (here.level + 1 == levels()) invert_if_small(here);
+    });
   });
 }
 

@@ -1,3 +1,4 @@
+#include <array>
 #include <limits>
 #include <terrace/kernels/math.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
@@ -15,11 +16,16 @@ using namespace detail;
 template <class T>
 void require_fit(const char* operation, const SparseMatrix& a, const Vector<double>& x,
                  const Vector<T>& y) {
-  require(x.layout() == a.column_layout() && y.layout() == a.layout(), operation, ": a ", a.rows(),
-          " x ", a.columns(), " matrix cannot map ", x.layout(), " to ", y.layout());
-  require_alike(operation, a, y);
-  require(x.context() == a.context(), operation, ": the operands belong to different Contexts");
-  if (x.size() > 0) require_distinct(operation, x, y);
+  try {
+    require(x.layout() == a.column_layout() && y.layout() == a.layout(), operation, ": a ",
+            a.rows(), " x ", a.columns(), " matrix cannot map ", x.layout(), " to ", y.layout());
+    require_alike(operation, a, y);
+    require(x.context() == a.context(), operation, ": the operands belong to different Contexts");
+    require_distinct(operation, x, y);
+  } catch (const Error&) {
+    // Only a failure pays for telling the other ranks.
+    a.context().ranks().together([] { throw; });
+  }
 }
 
 // GPU threads that take a row each would not read neighbouring entries.
@@ -52,36 +58,42 @@ struct SeamProducts {
   }
 };
 
-// The sum of `finish(i, row i times x)` over this rank's rows.
+template <bool IsSummed, class Kernel>
+double visit_rows(const Context& context, const char* label, const Items& items,
+                  const Kernel& kernel) {
+  if constexpr (IsSummed) {
+    return sum_over_items<1>(context, label, items, kernel)[0];
+  } else {
+    for_each_item(context, label, items, kernel);
+    return 0;
+  }
+}
+
+// Calls `finish(i, row i times x)`, last for the rows that wait for ghosts.
+template <bool IsSummed, class Finish>
+double visit_products(const char* label, const SparseMatrix& a, const double* x,
+                      const Finish& finish) {
+  const RowProducts row_times{a.data(), static_cast<Offset>(a.entries()), x};
+  const bool* waits = a.seam().count() > 0 ? a.seam().holds.data() : nullptr;
+  start_sharing(a.halo(), x);
+  const double inner = visit_rows<IsSummed>(
+      a.context(), label, rows_of(a), KOKKOS_LAMBDA(int i) {
+        return Sums<1>{{waits != nullptr && waits[i] ? 0 : finish(i, row_times(i))}};
+      });
+  const SeamProducts seam_times{a.data(), a.columns(), x, finish_sharing<double>(a.halo())};
+  if (waits == nullptr) return inner;
+  const int* seam = a.seam().rows.data();
+  return inner + visit_rows<IsSummed>(
+                     a.context(), label, seam_of(a), KOKKOS_LAMBDA(int n) {
+                       return Sums<1>{{finish(seam[n], seam_times(seam[n]))}};
+                     });
+}
+
 template <class Finish>
 double sum_over_products(const char* label, const SparseMatrix& a, const double* x,
                          const Finish& finish) {
-  const Context context = a.context().local();
-  const RowProducts row_times{a.data(), static_cast<Offset>(a.entries()), x};
-  start_sharing(a.halo(), x);
-  if (a.seam().count() == 0) {
-    const double sum = sum_over_items<1>(
-        context, label, rows_of(a),
-        KOKKOS_LAMBDA(int i) { return Sums<1>{{finish(i, row_times(i))}}; })[0];
-    finish_sharing<double>(a.halo());
-    return sum;
-  }
-  const bool* waits = a.seam().holds.data();
-  const double inner = sum_over_items<1>(
-      context, label, rows_of(a),
-      KOKKOS_LAMBDA(int i) { return Sums<1>{{waits[i] ? 0 : finish(i, row_times(i))}}; })[0];
-  const SeamProducts seam_times{a.data(), a.columns(), x, finish_sharing<double>(a.halo())};
-  const int* seam = a.seam().rows.data();
-  return inner + sum_over_items<1>(
-                     context, label, seam_of(a), KOKKOS_LAMBDA(int n) {
-                       return Sums<1>{{finish(seam[n], seam_times(seam[n]))}};
-                     })[0];
-}
-
-double over_ranks(const Context& context, double sum) {
-  context.combine_later(Reduction::sum, &sum, 1);
-  context.settle();
-  return sum;
+  return a.context().in_one_reduction(
+      [&] { return std::array{visit_products<true>(label, a, x, finish)}; })[0];
 }
 
 // y = A x + keep y
@@ -114,7 +126,7 @@ void apply(const SparseMatrix& a, const Vector<double>& x, Vector<double>& y) {
   require_fit("apply", a, x, y);
   if (uses_library(a)) return apply_by_library(a, x.data(), 0, y.data());
   double* out = y.data();
-  sum_over_products(
+  visit_products<false>(
       "terrace::sparse::apply", a, x.data(), KOKKOS_LAMBDA(int i, double product) {
         out[i] = product;
         return 0.0;
@@ -125,7 +137,7 @@ void apply_and_add(const SparseMatrix& a, const Vector<double>& x, Vector<double
   require_fit("apply_and_add", a, x, y);
   if (uses_library(a)) return apply_by_library(a, x.data(), 1, y.data());
   double* out = y.data();
-  sum_over_products(
+  visit_products<false>(
       "terrace::sparse::apply_and_add", a, x.data(), KOKKOS_LAMBDA(int i, double product) {
         out[i] += product;
         return 0.0;
@@ -141,12 +153,11 @@ double apply_and_dot(const SparseMatrix& a, const Vector<double>& x, Vector<doub
   }
   const double* in = x.data();
   double* out = y.data();
-  const double sum = sum_over_products(
+  return sum_over_products(
       "terrace::sparse::apply_and_dot", a, in, KOKKOS_LAMBDA(int i, double product) {
         out[i] = product;
         return product * in[i];
       });
-  return over_ranks(a.context(), sum);
 }
 
 template <class T>
@@ -164,13 +175,12 @@ double residual(const SparseMatrix& a, const Vector<double>& b, const Vector<dou
   }
   const double* right = b.data();
   T* out = r.data();
-  const double sum = sum_over_products(
+  return sum_over_products(
       "terrace::sparse::residual", a, x.data(), KOKKOS_LAMBDA(int i, double product) {
         const double entry = factor * (right[i] - product);
         out[i] = static_cast<T>(entry);
         return entry * entry;
       });
-  return over_ranks(a.context(), sum);
 }
 
 template double residual(const SparseMatrix&, const Vector<double>&, const Vector<double>&, double,

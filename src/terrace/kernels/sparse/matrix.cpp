@@ -224,9 +224,11 @@ SparseMatrix SparseMatrix::from_host(const Context& context, int columns,
                                      const std::vector<Offset>& offsets,
                                      const std::vector<int>& indices,
                                      const std::vector<double>& values) {
-  return {context, columns, upload(context, "terrace::sparse::offsets", offsets),
-          upload(context, "terrace::sparse::indices", indices),
-          upload(context, "terrace::sparse::values", values)};
+  return context.ranks().together([&]() -> SparseMatrix {
+    return {context, columns, upload(context, "terrace::sparse::offsets", offsets),
+            upload(context, "terrace::sparse::indices", indices),
+            upload(context, "terrace::sparse::values", values)};
+  });
 }
 
 SparseMatrix SparseMatrix::with_values(Values values) const {

@@ -20,6 +20,9 @@ class AlgebraicCycle final : public Preconditioner {
 
   void apply(const Vector<double>& r, Vector<double>& z) override;
   double apply_and_dot(const Vector<double>& r, Vector<double>& z) override;
+  void expect_norm(double norm) override {
+    if (!divisors_) cycle_.expect_norm(norm);
+  }
   bool strengthen(const Difficulty& difficulty) override { return cycle_.strengthen(difficulty); }
 
   const AlgebraicHierarchy& hierarchy() const { return *hierarchy_; }

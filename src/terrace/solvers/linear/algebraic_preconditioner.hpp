@@ -21,6 +21,7 @@ class AlgebraicPreconditioner final : public Preconditioner {
   double apply_and_dot(const Vector<double>& r, Vector<double>& z) override {
     return cycle_->apply_and_dot(r, z);
   }
+  void expect_norm(double norm) override { cycle_->expect_norm(norm); }
   bool strengthen(const Difficulty& difficulty) override;
 
   const AlgebraicHierarchy& hierarchy() const { return cycle_->hierarchy(); }

@@ -20,7 +20,8 @@ class ConjugateGradients final : public Recurrence {
 
   Vector<double>& residual() override { return r_; }
 
-  void restart(double /*residual_norm*/) override {
+  void restart(double residual_norm) override {
+    r_norm_ = residual_norm;
     is_first_ = true;
     held_length_ = 0;
     least_r_z_ = std::numeric_limits<double>::infinity();
@@ -33,7 +34,8 @@ class ConjugateGradients final : public Recurrence {
     curvature_ = system.a.apply_and_dot(p_, a_p_);
     if (const auto failure = curvature_sign_.check(curvature_)) return Step::failed(*failure);
     held_length_ = r_z_ / curvature_;
-    return {std::sqrt(blend_and_square(-held_length_, a_p_, 1, r_))};
+    r_norm_ = std::sqrt(blend_and_square(-held_length_, a_p_, 1, r_));
+    return {r_norm_};
   }
 
   void settle(const ScaledSystem& system) override {
@@ -44,6 +46,7 @@ class ConjugateGradients final : public Recurrence {
   std::optional<Failure> turn(const ScaledSystem& system) {
     Vector<double>& z = own_z_ ? *own_z_ : a_p_;
     double beta = 0;
+    system.preconditioner.expect_norm(r_norm_);
     if (is_first_) {
       r_z_ = system.preconditioner.apply_and_dot(r_, p_);
     } else if (own_z_) {
@@ -70,7 +73,7 @@ class ConjugateGradients final : public Recurrence {
   SignWatch r_z_sign_{Failure::indefinite_preconditioner};
   SignWatch curvature_sign_{Failure::indefinite_matrix};
   bool is_first_ = true;
-  double r_z_ = 0, least_r_z_ = 0, curvature_ = 0, held_length_ = 0;
+  double r_norm_ = 0, r_z_ = 0, least_r_z_ = 0, curvature_ = 0, held_length_ = 0;
 };
 
 }  // namespace

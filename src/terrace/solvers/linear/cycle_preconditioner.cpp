@@ -54,26 +54,41 @@ bool CyclePreconditioner::strengthen(const Difficulty& difficulty) {
   return true;
 }
 
+void CyclePreconditioner::expect_norm(double norm) {
+  is_norm_known_ = norm > 0 && std::isfinite(norm);
+  if (is_norm_known_) last_norm_ = norm;
+}
+
+void CyclePreconditioner::apply(const Vector<double>& r, Vector<double>& z) {
+  in_float_ ? run(*in_float_, r, z, false) : run(*in_double_, r, z, false);
+}
+
 double CyclePreconditioner::apply_and_dot(const Vector<double>& r, Vector<double>& z) {
-  return in_float_ ? run(*in_float_, r, z) : run(*in_double_, r, z);
+  return in_float_ ? run(*in_float_, r, z, true) : run(*in_double_, r, z, true);
 }
 
 template <class T>
-double CyclePreconditioner::run(Cycle<T>& cycle, const Vector<double>& r, Vector<double>& z) {
+double CyclePreconditioner::run(Cycle<T>& cycle, const Vector<double>& r, Vector<double>& z,
+                                bool wants_dot) {
   // The last norm is usually near enough to bring this one into the range of float.
   const auto factor_for = [](double norm) {
     return std::ldexp(1.0, -std::clamp(std::ilogb(norm), -1000, 1000));
   };
   double factor = factor_for(last_norm_);
-  const double r_norm = norm_from_square(r, scale_and_dot(factor, r, cycle.input(0), r) / factor);
-  if (r_norm > 0 && std::isfinite(r_norm)) last_norm_ = r_norm;
-  if (last_norm_ * factor > 1e4 || last_norm_ * factor < 1e-4) {
+  const bool is_known = std::exchange(is_norm_known_, false);
+  if (!is_known) {
+    const double r_norm = norm_from_square(r, scale_and_dot(factor, r, cycle.input(0), r) / factor);
+    if (r_norm > 0 && std::isfinite(r_norm)) last_norm_ = r_norm;
+  }
+  if (is_known || last_norm_ * factor > 1e4 || last_norm_ * factor < 1e-4) {
     factor = factor_for(last_norm_);
     scale(factor, r, cycle.input(0));
   }
   const Batch batch(r.context());
-  return scale_and_dot(cycle.scale() / factor, cycle.run(0, progress_ ? *progress_ : unreported_),
-                       z, r);
+  const Vector<T>& result = cycle.run(0, progress_ ? *progress_ : unreported_);
+  if (wants_dot) return scale_and_dot(cycle.scale() / factor, result, z, r);
+  scale(cycle.scale() / factor, result, z);
+  return 0;
 }
 
 }  // namespace terrace

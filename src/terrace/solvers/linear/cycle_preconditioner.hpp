@@ -13,7 +13,8 @@ class CyclePreconditioner final : public Preconditioner {
   explicit CyclePreconditioner(std::shared_ptr<const LinearHierarchy> hierarchy,
                                const MultigridOptions& options = {});
 
-  void apply(const Vector<double>& r, Vector<double>& z) override { apply_and_dot(r, z); }
+  void apply(const Vector<double>& r, Vector<double>& z) override;
+  void expect_norm(double norm) override;
   double apply_and_dot(const Vector<double>& r, Vector<double>& z) override;
   bool strengthen(const Difficulty& difficulty) override;
 
@@ -26,8 +27,9 @@ class CyclePreconditioner final : public Preconditioner {
 
  private:
   void use_double();
+  /// Returns r·z if that is wanted.
   template <class T>
-  double run(Cycle<T>& cycle, const Vector<double>& r, Vector<double>& z);
+  double run(Cycle<T>& cycle, const Vector<double>& r, Vector<double>& z, bool wants_dot);
 
   std::shared_ptr<const LinearHierarchy> hierarchy_;
   MultigridOptions options_;
@@ -35,6 +37,7 @@ class CyclePreconditioner final : public Preconditioner {
   std::optional<Cycle<float>> in_float_;
   std::optional<Cycle<double>> in_double_;
   double last_norm_ = 1;
+  bool is_norm_known_ = false;
   Progress* progress_ = nullptr;
   Progress unreported_;
 };

@@ -104,6 +104,7 @@ class Gmres final : public Recurrence {
       basis_.push_back(zeros_like(system.x));
     }
     scale(1 / newest_norm_, basis_[last], basis_[last]);
+    system.preconditioner.expect_norm(1);
     system.preconditioner.apply(basis_[last], preconditioned_[last]);
     system.a.apply(preconditioned_[last], basis_[last + 1]);
     std::vector<double> column = orthogonalize(last + 1);

@@ -80,6 +80,7 @@ class Minres final : public Recurrence {
 
   std::optional<Failure> precondition(const ScaledSystem& system, LanczosVector& v,
                                       Vector<double>& z) {
+    system.preconditioner.expect_norm(v.norm);
     const double square = system.preconditioner.apply_and_dot(v.stored, z);
     v.length = std::sqrt(std::abs(square));
     return sign_.check(square);

@@ -31,6 +31,9 @@ class Preconditioner {
     return dot(r, z);
   }
 
+  /// Tells the norm of the next r, which spares a preconditioner that needs it a reduction.
+  virtual void expect_norm(double /*norm*/) {}
+
   /// Returns whether B has changed to something sturdier, such as double in place of float. It may
   /// do so only a finite number of times.
   virtual bool strengthen(const Difficulty& /*difficulty*/) { return false; }
