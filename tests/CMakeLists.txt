@@ -31,9 +31,11 @@ add_library(terrace_test_dense OBJECT support/dense.cpp support/edge_elements.cp
 target_link_libraries(terrace_test_dense PRIVATE terrace_test_main)
 terrace_add_tests(terrace_krylov_tests THREADS 1 2 5 FOLDERS krylov)
 target_link_libraries(terrace_krylov_tests PRIVATE terrace_test_dense Terrace::io)
+add_library(terrace_test_matrices OBJECT support/matrices.cpp)
+target_link_libraries(terrace_test_matrices PRIVATE terrace_test_main)
 terrace_add_tests(terrace_sparse_tests THREADS 1 2 5 FOLDERS sparse)
 target_link_libraries(terrace_sparse_tests PRIVATE
-  terrace_test_dense Terrace::io Kokkos::kokkoskernels)
+  terrace_test_dense terrace_test_matrices Terrace::io Kokkos::kokkoskernels)
 
 terrace_add_tests(terrace_io_tests THREADS 2 FOLDERS io)
 find_package(ZLIB REQUIRED)

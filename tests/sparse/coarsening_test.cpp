@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 #include <iostream>
-#include <sparse/matrices.hpp>
+#include <support/matrices.hpp>
 #include <terrace/hierarchy/algebraic_hierarchy.hpp>
 #include <terrace/kernels/sparse/interpolation.hpp>
 #include <terrace/kernels/sparse/near_null.hpp>

@@ -2,7 +2,7 @@
 
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <numeric>
-#include <sparse/matrices.hpp>
+#include <support/matrices.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/block_size.hpp>
 #include <terrace/kernels/sparse/colouring.hpp>

@@ -1,7 +1,7 @@
 // SparseSolver, and the cycles that it is made of.
 
-#include <sparse/matrices.hpp>
 #include <support/kokkos_tool.hpp>
+#include <support/matrices.hpp>
 #include <support/shared_data.hpp>
 #include <terrace/hierarchy/algebraic_hierarchy.hpp>
 #include <terrace/hierarchy/geometric_hierarchy.hpp>

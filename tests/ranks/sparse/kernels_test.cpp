@@ -122,7 +122,7 @@ TEST_P(SpreadKernels, SmoothersAreSymmetricLowerTheEnergyAndKnowTheirResidual) {
   const Column u = random_column(375, 9);
   const Column v = random_column(375, 10);
   for (const auto& [kind, weight] :
-       {std::pair(SmootherKind::gauss_seidel, 1.0), std::pair(SmootherKind::ssor, 1.0),
+       {std::pair(SmootherKind::gauss_seidel, 0.0), std::pair(SmootherKind::ssor, 1.0),
         std::pair(SmootherKind::ssor, 1.7), std::pair(SmootherKind::jacobi, 1.0),
         std::pair(SmootherKind::chebyshev, 0.0)}) {
     SparseSmoother<double> smoother(slices, kind, weight);

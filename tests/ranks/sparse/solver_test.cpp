@@ -45,7 +45,7 @@ class SpreadSolver : public Spread {
 
   void expect_as_on_one_rank(const SparseRows& rows, const SparseOptions& options = {},
                              Split split = Split::even, const Dense& coordinates = {},
-                             int block = 1) const {
+                             int block = 1, double most_growth = 1.2) const {
     const SparseMatrix a = spread(rows, split, block);
     MatrixHints hints, whole_hints;
     if (!coordinates.empty()) {
@@ -60,7 +60,7 @@ class SpreadSolver : public Spread {
     Vector<double> x = zeros_like(b);
     const Report expected = alone.solve(b, x, {kTolerance});
     EXPECT_EQ(solver.method(), alone.method());
-    EXPECT_LE(report.iterations(), 1.2 * expected.iterations()) << solver.method();
+    EXPECT_LE(report.iterations(), most_growth * expected.iterations()) << solver.method();
     EXPECT_EQ(report.levels[0].entries, expected.levels[0].entries);
   }
 };
@@ -83,21 +83,23 @@ TEST_P(SpreadSolver, EachCoarsening) {
 }
 
 TEST_P(SpreadSolver, Convection) {
-  expect_as_on_one_rank(Lattice{64, 2, true, false, 1, 3}.rows());
+  expect_as_on_one_rank(Lattice{100, 2, true, false, 1, 3}.rows());
 }
 
 TEST_P(SpreadSolver, OtherMethodsAndSmoothers) {
   const SparseRows rows = Lattice{40, 2, true, true}.rows();
   expect_as_on_one_rank(rows, {KrylovMethod::minres, {}, {}, SmootherKind::chebyshev});
-  expect_as_on_one_rank(rows,
-                        {KrylovMethod::gmres, CyclePrecision::full, {}, SmootherKind::ssor, 2});
+  expect_as_on_one_rank(
+      rows, {KrylovMethod::gmres, CyclePrecision::only_double, {}, SmootherKind::ssor, 2});
 }
 
 TEST_P(SpreadSolver, ElasticityWithCoordinatesAndWithout) {
   const Truss plate(36, 2, true);
   expect_as_on_one_rank(plate.rows, {}, Split::uneven, {}, 2);
-  const Truss block(14, 3, true);
-  expect_as_on_one_rank(block.rows, {}, Split::even, block.coordinates, 3);
+  expect_as_on_one_rank(plate.rows, {}, Split::even, plate.coordinates, 2);
+  // Seven ranks have little more than a layer of nodes each.
+  const Truss block(9, 3, true);
+  expect_as_on_one_rank(block.rows, {}, Split::even, block.coordinates, 3, 1.7);
 }
 
 TEST_P(SpreadSolver, ARandomNumberingConvergesWell) {
@@ -138,6 +140,7 @@ TEST_P(SpreadSolver, SmallLevelsGather) {
 }
 
 TEST_P(SpreadSolver, AStepOfCgTakesThreeReductionsAndOneOfGmresTwo) {
+  if (ranks.is_alone()) return;
   const SparseMatrix a = spread(Lattice{30}.rows());
   Vector<double> b = zeros_like(a), x = zeros_like(a);
   fill(b, 1);

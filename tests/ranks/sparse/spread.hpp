@@ -3,7 +3,7 @@
 // Matrices and vectors that every rank knows whole, and each rank's part of them.
 
 #include <ranks/support/world.hpp>
-#include <sparse/matrices.hpp>
+#include <support/matrices.hpp>
 
 namespace terrace::test {
 

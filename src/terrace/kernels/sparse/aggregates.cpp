@@ -153,6 +153,40 @@ void aggregate_across_parts(const SparseMatrix& a, const Partners& partners, con
   }
 }
 
+// The patterns of two ranks do not meet in step. The rows left between them would make their
+// neighbours too thick, so they get aggregates of their own where there are enough.
+void aggregate_gaps(const SparseMatrix& a, const Partners& partners, const Parts& parts) {
+  constexpr double kLeastShare = 0.45;
+  if (a.seam().count() == 0) return;
+  const int own = a.rows();
+  const bool* is_on_seam = a.seam().holds.data();
+  for_each_item(
+      a.context(), "terrace::sparse::aggregate_gaps", {parts.count(), seam_of(a).links},
+      KOKKOS_LAMBDA(int part) {
+        const auto is_available = [&](int j) {
+          return parts.holds(part, j) && partners.roots[j] == kFree;
+        };
+        for (int i = parts.begin(part); i < parts.end(part); ++i) {
+          if (!is_on_seam[i] || !is_available(i)) continue;
+          int all = 0;
+          int available = 0;
+          bool crosses = false;
+          partners.all_of(i, [&](int j) {
+            all += j != i ? 1 : 0;
+            available += j != i && is_available(j) ? 1 : 0;
+            crosses = crosses || j >= own;
+            return true;
+          });
+          if (!crosses || available < 2 || available < kLeastShare * all) continue;
+          partners.all_of(i, [&](int j) {
+            if (is_available(j)) partners.roots[j] = i;
+            return true;
+          });
+          partners.roots[i] = i;
+        }
+      });
+}
+
 // A free row follows its strongest link into an aggregate. Returns how many found none.
 Index join_neighbours(const SparseMatrix& a, const Strength& strength, const int* before,
                       int* after, bool is_last) {
@@ -205,6 +239,7 @@ Aggregates aggregate(const SparseMatrix& a, const Strength& strength) {
     const PendingRows candidates(context, coarsening_parts(context, a.rows()));
     aggregate_across_parts(a, partners, candidates.data(),
                            aggregate_within_parts(a, partners, candidates.data()));
+    aggregate_gaps(a, partners, candidates.data().parts);
   }
   Labels labels(halo);
   fill_ghost_labels(halo, labels, all_roots.data());

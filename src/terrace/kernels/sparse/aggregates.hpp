@@ -12,8 +12,8 @@ struct Aggregates {
   Halo halo;                      ///< numbers the aggregates
 };
 
-/// Roots are at least three links apart, by links that are strong for both their ends. The result
-/// does not depend on the number of threads.
+/// Roots are at least three links apart, by links that are strong for both their ends, except next
+/// to another rank. The result does not depend on the number of threads.
 Aggregates aggregate(const SparseMatrix& a, const Strength& strength);
 
 }  // namespace terrace

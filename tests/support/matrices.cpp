@@ -2,7 +2,7 @@
 #include <array>
 #include <cmath>
 #include <random>
-#include <sparse/matrices.hpp>
+#include <support/matrices.hpp>
 #include <terrace/kernels/upload.hpp>
 
 void terrace::PrintTo(Traversal traversal, std::ostream* out) {
