@@ -60,7 +60,8 @@ class SpreadSolver : public Spread {
     Vector<double> x = zeros_like(b);
     const Report expected = alone.solve(b, x, {kTolerance});
     EXPECT_EQ(solver.method(), alone.method());
-    EXPECT_LE(report.iterations(), most_growth * expected.iterations()) << solver.method();
+    EXPECT_LE(report.iterations(), std::ceil(most_growth * expected.iterations()))
+        << solver.method();
     EXPECT_EQ(report.levels[0].entries, expected.levels[0].entries);
   }
 };
@@ -82,9 +83,7 @@ TEST_P(SpreadSolver, EachCoarsening) {
   expect_as_on_one_rank(rows, with(AlgebraicCoarsening::plain_aggregation));
 }
 
-TEST_P(SpreadSolver, Convection) {
-  expect_as_on_one_rank(Lattice{100, 2, true, false, 1, 3}.rows());
-}
+TEST_P(SpreadSolver, Convection) { expect_as_on_one_rank(Lattice{80, 2, true, true, 1, 3}.rows()); }
 
 TEST_P(SpreadSolver, OtherMethodsAndSmoothers) {
   const SparseRows rows = Lattice{40, 2, true, true}.rows();

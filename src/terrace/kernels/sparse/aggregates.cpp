@@ -177,7 +177,8 @@ void aggregate_gaps(const SparseMatrix& a, const Partners& partners, const Parts
             crosses = crosses || j >= own;
             return true;
           });
-          if (!crosses || available < 2 || available < kLeastShare * all) continue;
+          // Along a line of strong links, one row is a third of an aggregate.
+          if (!crosses || (all > 2 && available < kLeastShare * all)) continue;
           partners.all_of(i, [&](int j) {
             if (is_available(j)) partners.roots[j] = i;
             return true;

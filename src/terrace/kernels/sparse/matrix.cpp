@@ -213,8 +213,10 @@ SparseMatrix SparseMatrix::from_global_host(const Context& context, int columns,
                                             const std::vector<Index>& indices,
                                             const std::vector<double>& values, Index base) {
   return context.ranks().together([&] {
-    DeviceArray<const Index> numbers(indices.data(), indices.size());
-    if (!kRunsOnHost) numbers = upload(context, "terrace::sparse::indices", indices);
+    using Numbers = DeviceArray<const Index>;
+    const Numbers numbers = kRunsOnHost
+                                ? Numbers(indices.data(), indices.size())
+                                : Numbers(upload(context, "terrace::sparse::indices", indices));
     return from_global(context, columns, upload(context, "terrace::sparse::offsets", offsets),
                        numbers, upload(context, "terrace::sparse::values", values), base);
   });
