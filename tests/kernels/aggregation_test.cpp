@@ -220,7 +220,7 @@ TYPED_TEST(Aggregation, BlocksPairPointsInTheChosenDirections) {
     if (random.below(2) == 0) pairing[random.below(3)] = false;
     const Blocks blocks = form_blocks(fine, pairing);
     std::vector<Index> parent;
-    expect_coarsens<TypeParam>(fine.context(), fine.layout(), graph_of(fine), pairing,
+    expect_coarsens<TypeParam>(fine.context(), fine.layout(), graph_of(fine), blocks.whole,
                                blocks.coarse, random, parent);
     for (Index n = 0; n < fine.layout().size(); ++n) {
       Indices block = indices_of(fine.layout(), n);
@@ -239,7 +239,7 @@ TYPED_TEST(Aggregation, NetworksMatchASequentialContraction) {
                                              split.coarse, random, parent);
     Network network = split.coarse;
     for (int level = 0; level < 3; ++level) {
-      const Aggregates aggregates = aggregate(network, detail::kLeastCohesion);
+      const MergedNodes aggregates = aggregate(network, detail::kLeastCohesion);
       graph = expect_coarsens<TypeParam>(fine.context(), network.layout(), graph, aggregates,
                                          aggregates.coarse, random, parent);
       network = aggregates.coarse;

@@ -12,8 +12,9 @@ namespace {
 // In how many directions a level is halved as a whole.
 int halvings(const AggregationLevels& levels, std::size_t level) {
   if (level == levels.transfers.size()) return 0;
-  const auto* pairing = std::get_if<Pairing>(&levels.transfers[level]);
-  return pairing ? static_cast<int>(std::count(pairing->begin(), pairing->end(), true)) : 0;
+  const auto* blocks = std::get_if<WholeBlocks>(&levels.transfers[level]);
+  if (blocks == nullptr) return 0;
+  return static_cast<int>(std::count(blocks->pairing.begin(), blocks->pairing.end(), true));
 }
 
 template <class T>
@@ -28,6 +29,11 @@ class AggregationCycleLevels final : public CycleLevels<T> {
       // Over-relaxation does not pay along a single strong direction.
       const double usual = kind == SmootherKind::sor && halvings(levels_, level) != 1 ? 1.15 : 1;
       weights_.push_back(weight > 0 ? weight : usual);
+    }
+    const Context& context = std::get<Lattice>(levels_.operators.front()).context();
+    for (const auto& relocation : levels_.relocations) {
+      auto& vector = as_formed_.emplace_back();
+      if (relocation) vector.emplace(context, relocation->layout_as_formed());
     }
   }
 
@@ -49,11 +55,17 @@ class AggregationCycleLevels final : public CycleLevels<T> {
     std::visit([&](const auto& a) { terrace::residual(a, b, x, r); }, levels_.operators[level]);
   }
   void restrict_residual(int level, const Vector<T>& fine, Vector<T>& coarse) override {
-    std::visit([&](const auto& p) { restrict_sum(p, fine, coarse); }, levels_.transfers[level]);
+    auto& as_formed = as_formed_[level];
+    Vector<T>& sums = as_formed ? *as_formed : coarse;
+    std::visit([&](const auto& p) { restrict_sum(p, fine, sums); }, levels_.transfers[level]);
+    if (as_formed) levels_.relocations[level]->forth(sums, coarse);
   }
   void prolong(int level, const Vector<T>& coarse, Vector<T>& fine, Update update) override {
+    auto& as_formed = as_formed_[level];
+    if (as_formed) levels_.relocations[level]->back(coarse, *as_formed);
+    const Vector<T>& values = as_formed ? *as_formed : coarse;
     if (update == Update::overwrite) fill(fine, 0);
-    std::visit([&](const auto& p) { prolong_add(p, coarse, fine); }, levels_.transfers[level]);
+    std::visit([&](const auto& p) { prolong_add(p, values, fine); }, levels_.transfers[level]);
   }
   void solve_coarsest(const Vector<T>& b, Vector<T>& x) override {
     std::visit([&](const auto& a) { sweep_from_zero(a, b, x, 1); }, levels_.operators.back());
@@ -73,6 +85,8 @@ class AggregationCycleLevels final : public CycleLevels<T> {
   AggregationLevels levels_;
   double scale_;
   std::vector<double> weights_;
+  /// For each transfer whose coarse level has moved: a vector on the ranks that formed it.
+  std::vector<std::optional<Vector<T>>> as_formed_;
   bool symmetric_;
 };
 
@@ -83,7 +97,7 @@ Index link_count(const AggregationLevels::Operator& level) {
 std::string level_name(const Network& /*a*/) { return "aggregates"; }
 std::string level_name(const Lattice& a) {
   Index sides[3] = {};
-  for (int axis = 0; axis < 3; ++axis) sides[a.layout().user_axis[axis]] = a.layout().extent[axis];
+  for (int axis = 0; axis < 3; ++axis) sides[a.layout().user_axis[axis]] = a.layout().whole[axis];
   std::string text = std::to_string(sides[0]);
   for (int side = 1; side < a.dimension(); ++side) text += join_text(" x ", sides[side]);
   return text;
@@ -161,7 +175,7 @@ class AggregationHierarchy final : public StencilHierarchy {
 std::shared_ptr<const LinearHierarchy> aggregation_hierarchy(const Stencil<double>& stencil) {
   constexpr double kMaxContrast = 1e50;
   if (static_cast<int>(stencil.links.size()) != stencil.grid.dimension() || !stencil.shifts ||
-      !stencil.context().ranks().is_alone() || !stencil.grid.is_fixed_all_round()) {
+      !stencil.grid.is_fixed_all_round()) {
     return nullptr;
   }
   const LinkSurvey found = survey(stencil);

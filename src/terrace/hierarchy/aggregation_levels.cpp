@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <terrace/hierarchy/aggregation_levels.hpp>
 #include <terrace/kernels/aggregation/rules.hpp>
+#include <utility>
 
 namespace terrace {
 namespace {
@@ -22,41 +23,47 @@ Pairing strong_directions(const Lattice& lattice) {
 
 // Lattices are several times cheaper than Networks, which makes up for some mediocre blocks.
 bool needs_splitting(const Blocks& blocks) {
-  return blocks.broken_count > 0 || 10 * blocks.split_count > blocks.coarse.layout().size();
+  return blocks.broken_count > 0 || 10 * blocks.split_count > global_size(blocks.coarse);
 }
 
 }  // namespace
 
 AggregationLevels::AggregationLevels(const Lattice& finest) : operators{finest} { coarsen(finest); }
 
+template <class Level>
+Level AggregationLevels::append(Transfer transfer, const Placed<Level>& placed) {
+  transfers.push_back(std::move(transfer));
+  relocations.push_back(placed.relocation);
+  operators.emplace_back(placed.level);
+  return placed.level;
+}
+
 void AggregationLevels::coarsen(Lattice lattice) {
-  while (lattice.layout().size() > 1) {
+  while (global_size(lattice) > 1) {
     Blocks blocks = form_blocks(lattice, strong_directions(lattice));
     if (needs_splitting(blocks)) {
       // Blocks that may split should offer every direction.
       const Pairing all = long_directions(lattice);
-      if (blocks.pairing != all) blocks = form_blocks(lattice, all);
-      const SplitBlocks split = split_blocks(lattice, blocks);
-      transfers.emplace_back(split);
-      operators.emplace_back(split.coarse);
-      return coarsen(split.coarse);
+      if (blocks.whole.pairing != all) blocks = form_blocks(lattice, all);
+      SplitBlocks split = split_blocks(lattice, blocks);
+      const Placed<Network> placed = place(split.coarse);
+      return coarsen(append(split, placed));
     }
-    transfers.emplace_back(blocks.pairing);
-    operators.emplace_back(lattice = blocks.coarse);
+    lattice = append(blocks.whole, place(blocks.coarse));
   }
 }
 
 void AggregationLevels::coarsen(Network network) {
   float least_cohesion = detail::kLeastCohesion;
-  while (network.nodes > 1) {
-    const Aggregates aggregates = aggregate(network, least_cohesion);
+  while (network.all_nodes > 1) {
+    MergedNodes aggregates = aggregate(network, least_cohesion);
     // Wider cells offer new partners. Once there is only one, the rule has to give way.
-    const bool is_stuck =
-        network.cells.is_single() && aggregates.coarse.nodes > 0.7 * network.nodes;
+    const bool is_stuck = network.partition->shape().all().size() == 1 &&
+                          aggregates.coarse.all_nodes > 0.7 * network.all_nodes;
     if (is_stuck) least_cohesion = least_cohesion > 1e-3 ? least_cohesion / 2 : 0;
-    if (is_stuck && aggregates.coarse.nodes == network.nodes) continue;
-    transfers.emplace_back(aggregates);
-    operators.emplace_back(network = aggregates.coarse);
+    if (is_stuck && aggregates.coarse.all_nodes == network.all_nodes) continue;
+    const Placed<Network> placed = place(aggregates.coarse);
+    network = append(aggregates, placed);
   }
 }
 

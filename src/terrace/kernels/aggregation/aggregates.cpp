@@ -1,4 +1,5 @@
 #include <terrace/kernels/aggregation/aggregates.hpp>
+#include <terrace/kernels/aggregation/blocks.hpp>
 #include <terrace/kernels/aggregation/contraction.hpp>
 #include <terrace/kernels/aggregation/grouping.hpp>
 
@@ -112,7 +113,7 @@ struct AggregateLinks {
 };
 
 // Sets the coarse nodes, and which fine ones each holds.
-void find_aggregates(const Network& network, float least_cohesion, Aggregates& aggregates) {
+void find_aggregates(const Network& network, float least_cohesion, MergedNodes& aggregates) {
   const Context& context = network.context;
   const FineNetwork fine(network);
   Network& coarse = aggregates.coarse;
@@ -123,9 +124,12 @@ void find_aggregates(const Network& network, float least_cohesion, Aggregates& a
   int* parent = aggregates.parent.data();
 
   // Until the aggregates have numbers, `parent` holds each node's coarse cell.
+  const int outer_nodes = 1 + network.ghost_nodes;
+  detail::for_each_item(
+      context, "terrace::aggregates::disown", {outer_nodes, outer_nodes},
+      KOKKOS_LAMBDA(int n) { parent[fine.boundary + n] = -1; });
   detail::for_each_cell(
       coarse, "terrace::aggregates::own", work, KOKKOS_LAMBDA(const Place& place, int number) {
-        if (number == 0) parent[fine.boundary] = -1;
         CoarseCell(fine, place).for_each_member([&](int node) { parent[node] = number; });
       });
   detail::for_each_cell(
@@ -135,7 +139,8 @@ void find_aggregates(const Network& network, float least_cohesion, Aggregates& a
             [&](int node) { members[node] = Member::alone(node, fine.group(node)); });
         first_node[number] = form_groups(cell, members, fine.side_count / 2, least_cohesion);
       });
-  const int nodes = coarse.nodes = counts_to_starts(context, coarse.first_node);
+  coarse.number_nodes(kFaceGhosts);
+  const int nodes = coarse.nodes;
 
   aggregates.first_member = {context, nodes};
   int* first_member = aggregates.first_member.data();
@@ -156,9 +161,29 @@ void find_aggregates(const Network& network, float least_cohesion, Aggregates& a
   context.fence();
 }
 
+// Tells each ghost its aggregate, by the number that it has on this rank.
+void find_ghosts_parents(const Network& fine, const Network& coarse, int* parent) {
+  const detail::List<int> owners_list(fine.context, coarse.cells.all_numbers());
+  Kokkos::deep_copy(fine.context.space(), owners_list.array(), 0);
+  int* first_at_owner = owners_list.data();
+  const int* first_here = coarse.first_node.data();
+  coarse.seams->cells.run(first_here, first_at_owner);
+  fine.seams->nodes.run(parent, parent);
+  const Cells cells = coarse.cells;
+  const int* first_node = fine.first_node.data();
+  detail::for_each_ghost_cell(
+      fine, "terrace::aggregates::ghosts", KOKKOS_LAMBDA(const Place& place, int number) {
+        const int cell = cells.any_number({{place.at[0] >> 1, place.at[1] >> 1, place.at[2] >> 1}});
+        for (int node = first_node[number]; node < first_node[number + 1]; ++node) {
+          parent[node] += first_here[cell] - first_at_owner[cell];
+        }
+      });
+  fine.context.fence();
+}
+
 detail::List<float> inner_links(const Network& network, const int* parent) {
   const FineNetwork fine(network);
-  detail::List<float> list(network.context, Index{network.nodes} * fine.side_count);
+  detail::List<float> list(network.context, network.layout().storage * fine.side_count);
   float* inner = list.data();
   detail::for_each_item(
       network.context, "terrace::aggregates::inner_links", {network.nodes, network.links.size()},
@@ -169,19 +194,22 @@ detail::List<float> inner_links(const Network& network, const int* parent) {
           sums[side] += parent[to] == parent[node] ? weight : 0;
         });
       });
+  for (int side = 0; network.seams && side < fine.side_count; ++side) {
+    network.seams->nodes.run(inner + side, inner + side, fine.side_count);
+  }
   return list;
 }
 
 }  // namespace
 
-Aggregates aggregate(const Network& fine, float least_cohesion) {
+MergedNodes aggregate(const Network& fine, float least_cohesion) {
   const Context& context = fine.context;
-  Aggregates aggregates{{context, fine.dimension, fine.cells.halved()},
-                        {context, Index{fine.nodes} + 1},
-                        {},
-                        {context, fine.nodes}};
-  aggregates.coarse.first_node = {context, Index{aggregates.coarse.cells.numbers()} + 1};
+  MergedNodes aggregates{{context, partition_of_blocks(*fine.partition, {true, true, true})},
+                         {context, fine.layout().storage},
+                         {},
+                         {context, fine.nodes}};
   find_aggregates(fine, least_cohesion, aggregates);
+  if (fine.seams) find_ghosts_parents(fine, aggregates.coarse, aggregates.parent.data());
   const detail::List<float> inner = inner_links(fine, aggregates.parent.data());
   detail::contract(
       AggregateLinks{FineNetwork(fine), aggregates.parent.data(), aggregates.first_member.data(),
@@ -191,7 +219,7 @@ Aggregates aggregate(const Network& fine, float least_cohesion) {
 }
 
 template <class T>
-void restrict_sum(const Aggregates& aggregates, const Vector<T>& fine, Vector<T>& coarse) {
+void restrict_sum(const MergedNodes& aggregates, const Vector<T>& fine, Vector<T>& coarse) {
   const int* first_member = aggregates.first_member.data();
   const int* next_member = aggregates.next_member.data();
   const T* in = fine.data();
@@ -208,7 +236,7 @@ void restrict_sum(const Aggregates& aggregates, const Vector<T>& fine, Vector<T>
 }
 
 template <class T>
-void prolong_add(const Aggregates& aggregates, const Vector<T>& coarse, Vector<T>& fine) {
+void prolong_add(const MergedNodes& aggregates, const Vector<T>& coarse, Vector<T>& fine) {
   const int* parent = aggregates.parent.data();
   const T* in = coarse.data();
   T* out = fine.data();
@@ -217,9 +245,9 @@ void prolong_add(const Aggregates& aggregates, const Vector<T>& coarse, Vector<T
       KOKKOS_LAMBDA(int node) { out[node] += in[parent[node]]; });
 }
 
-#define TERRACE_INSTANTIATE(T)                                                 \
-  template void restrict_sum(const Aggregates&, const Vector<T>&, Vector<T>&); \
-  template void prolong_add(const Aggregates&, const Vector<T>&, Vector<T>&);
+#define TERRACE_INSTANTIATE(T)                                                  \
+  template void restrict_sum(const MergedNodes&, const Vector<T>&, Vector<T>&); \
+  template void prolong_add(const MergedNodes&, const Vector<T>&, Vector<T>&);
 TERRACE_INSTANTIATE(float)
 TERRACE_INSTANTIATE(double)
 

@@ -6,22 +6,23 @@
 
 namespace terrace {
 
-struct Aggregates {
+struct MergedNodes {
   Network coarse;
   detail::List<int> parent{};  ///< each fine node's aggregate
   /// The fine nodes of an aggregate form a chain from `first_member` along `next_member` to -1.
   detail::List<int> first_member{}, next_member{};
 };
 
-/// Merges nodes within each coarse cell, where their cohesion is at least `least_cohesion`.
-Aggregates aggregate(const Network& fine, float least_cohesion);
+/// Merges nodes within each coarse cell, where their cohesion is at least `least_cohesion`. The
+/// cuts between ranks must be even.
+MergedNodes aggregate(const Network& fine, float least_cohesion);
 
 /// coarse = P^T fine
 template <class T>
-void restrict_sum(const Aggregates& aggregates, const Vector<T>& fine, Vector<T>& coarse);
+void restrict_sum(const MergedNodes& aggregates, const Vector<T>& fine, Vector<T>& coarse);
 
 /// fine += P coarse
 template <class T>
-void prolong_add(const Aggregates& aggregates, const Vector<T>& coarse, Vector<T>& fine);
+void prolong_add(const MergedNodes& aggregates, const Vector<T>& coarse, Vector<T>& fine);
 
 }  // namespace terrace

@@ -6,22 +6,28 @@
 #include <terrace/kernels/aggregation/cells.hpp>
 #include <terrace/kernels/aggregation/lattice_point.hpp>
 #include <terrace/kernels/aggregation/rules.hpp>
+#include <terrace/kernels/traversal/sites.hpp>
 
 namespace terrace::detail {
 
-/// A lattice seen as blocks.
+/// A lattice seen as this rank's blocks. Points count from this rank's first.
 template <class Operator>
 struct BlockedLattice {
   Operator a;
-  int extent[3];
+  int begin[3], end[3];  ///< of the whole lattice
+  int lead[3];
   int width[3];
   int blocks[3];
 
-  BlockedLattice(const Operator& a, const Lattice& lattice, const Pairing& pairing) : a(a) {
+  BlockedLattice(const Operator& a, const WholeBlocks& whole) : a(a) {
+    const Layout& points = whole.fine->layout();
     for (int m = 0; m < 3; ++m) {
-      extent[m] = lattice.extent(m);
-      width[m] = pairing[m] ? 2 : 1;
-      blocks[m] = (extent[m] + width[m] - 1) / width[m];
+      const int axis = axis_of_link(m);
+      begin[m] = -points.start[axis];
+      end[m] = begin[m] + points.whole[axis];
+      lead[m] = whole.lead(axis);
+      width[m] = whole.pairing[m] ? 2 : 1;
+      blocks[m] = whole.coarse->layout().extent[axis];
     }
   }
 
@@ -33,6 +39,18 @@ struct BlockedLattice {
     return {{number % blocks[0], row / blocks[2], row % blocks[2]}};
   }
 };
+
+/// For a launch on the first row of each block, with a column for each block.
+inline Sites first_points(const WholeBlocks& blocks) {
+  Sites sites(blocks.fine->layout());
+  sites.width = blocks.coarse->layout().extent[2];
+  sites.column_step = blocks.pairing[0] ? 2 : 1;
+  for (int axis = 0; axis < 2; ++axis) {
+    sites.first[axis] = blocks.lead(axis);
+    sites.step[axis] = blocks.pairing[axis + 1] ? 2 : 1;
+  }
+  return sites;
+}
 
 /// Bit m of a member's number says whether it is the second point in direction m.
 template <class Operator>
@@ -49,7 +67,7 @@ struct Block {
       : lattice(lattice) {
     TERRACE_UNROLL
     for (int m = 0; m < kDimension; ++m) {
-      first[m] = place.at[m] * lattice.width[m];
+      first[m] = place.at[m] * lattice.width[m] + lattice.lead[m];
       origin += first[m] * lattice.a.step(m);
       paired |= int{has_pair(m, first[m])} << m;
     }
@@ -57,7 +75,7 @@ struct Block {
 
   /// Whether a block that starts at `start` has two points in direction m.
   KOKKOS_FORCEINLINE_FUNCTION bool has_pair(int m, int start) const {
-    return lattice.width[m] == 2 && start + 1 < lattice.extent[m];
+    return lattice.width[m] == 2 && start + 1 < lattice.end[m];
   }
   KOKKOS_FORCEINLINE_FUNCTION bool holds(int member) const { return (member & ~paired) == 0; }
   KOKKOS_FORCEINLINE_FUNCTION int at(int member, int m) const {
@@ -75,8 +93,8 @@ struct Block {
     float ground = lattice.a.shift(p);
     TERRACE_UNROLL
     for (int m = 0; m < kDimension; ++m) {
-      if (at(member, m) == 0) ground += lattice.a.behind(m, p);
-      if (at(member, m) + 1 == lattice.extent[m]) ground += lattice.a.ahead(m, p);
+      if (at(member, m) == lattice.begin[m]) ground += lattice.a.behind(m, p);
+      if (at(member, m) + 1 == lattice.end[m]) ground += lattice.a.ahead(m, p);
     }
     return {lattice.a.diagonal(p), ground};
   }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <terrace/kernels/aggregation/block_point.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
 
@@ -73,7 +74,7 @@ struct FormBlocks {
     TERRACE_UNROLL
     for (int m = 0; m < Operator::kDimension; ++m) {
       links[m][p] = face_link<true>(block, m);
-      if (place.at[m] == 0) links[m][p - step[m]] = face_link<false>(block, m);
+      if (block.first[m] == fine.begin[m]) links[m][p - step[m]] = face_link<false>(block, m);
     }
     for (int member = 0; shifts != nullptr && member < Block<Operator>::kMembers; ++member) {
       if (block.holds(member)) shifts[p] += fine.a.shift(block.index(member));
@@ -89,28 +90,29 @@ struct FormBlocks {
 // can share a pass with the fine level's other kernels.
 struct BlockRows {
   int halving[2];
+  int lead[2];
   Index coarse_stride[2];
 
-  BlockRows(const Pairing& pairing, const Layout& coarse)
-      : halving{pairing[1] ? 1 : 0, pairing[2] ? 1 : 0},
-        coarse_stride{coarse.stride[0], coarse.stride[1]} {}
+  explicit BlockRows(const WholeBlocks& blocks)
+      : halving{blocks.pairing[1] ? 1 : 0, blocks.pairing[2] ? 1 : 0},
+        lead{blocks.lead(0), blocks.lead(1)},
+        coarse_stride{blocks.coarse->layout().stride[0], blocks.coarse->layout().stride[1]} {}
 
   KOKKOS_FORCEINLINE_FUNCTION Index coarse_index(const Point& p) const {
-    return (p.i >> halving[0]) * coarse_stride[0] + (p.j >> halving[1]) * coarse_stride[1] + p.k;
+    return ((p.i - lead[0]) >> halving[0]) * coarse_stride[0] +
+           ((p.j - lead[1]) >> halving[1]) * coarse_stride[1] + p.k;
   }
 };
 
 template <int Width, class T>
-void launch_restriction(const Pairing& pairing, const Vector<T>& fine, Vector<T>& coarse) {
-  const BlockRows rows(pairing, coarse.layout());
-  detail::Sites sites(fine.layout());
-  sites.width = coarse.layout().extent[2];
-  for (int axis = 0; axis < 2; ++axis) sites.step[axis] = 1 + rows.halving[axis];
+void launch_restriction(const WholeBlocks& blocks, const Vector<T>& fine, Vector<T>& coarse) {
+  const BlockRows rows(blocks);
+  const detail::Sites sites = detail::first_points(blocks);
   // A direction that is not paired counts its one row twice, at half the weight.
   const Index plane = rows.halving[0] * fine.layout().stride[0];
   const Index row = rows.halving[1] * fine.layout().stride[1];
   const T weight = T(0.25) * sites.step[0] * sites.step[1];
-  const T* in = fine.data();
+  const T* in = fine.data() + blocks.lead(2);
   T* out = coarse.data();
   detail::for_each_point<Tail::padded>(
       fine.context(), "terrace::blocks::restrict", sites, KOKKOS_LAMBDA(Point p) {
@@ -124,18 +126,22 @@ void launch_restriction(const Pairing& pairing, const Vector<T>& fine, Vector<T>
 }
 
 template <int Width, class T>
-void launch_prolongation(const Pairing& pairing, const Vector<T>& coarse, Vector<T>& fine) {
-  const BlockRows rows(pairing, coarse.layout());
+void launch_prolongation(const WholeBlocks& blocks, const Vector<T>& coarse, Vector<T>& fine) {
+  const BlockRows rows(blocks);
   detail::Sites sites(fine.layout());
-  sites.width = coarse.layout().extent[2];
-  const int whole_pairs = fine.layout().extent[2] / 2;
-  const T* in = coarse.data();
-  T* out = fine.data();
+  // A row that begins within a block is walked from the ghost before it.
+  const int lead = blocks.lead(2);
+  const int columns = fine.layout().extent[2] + lead;
+  sites.width = (columns + Width - 1) / Width;
+  sites.column_step = Width;
+  const int whole_pairs = columns / 2;
+  const T* in = coarse.data() - lead;
+  T* out = fine.data() - lead;
   detail::for_each_point<Tail::padded>(
       fine.context(), "terrace::blocks::prolong", sites, KOKKOS_LAMBDA(Point p) {
         T* first = out + p.index + (Width - 1) * Index{p.k};
         const T value = in[rows.coarse_index(p)];
-        first[0] += value;
+        first[0] += p.inside ? value : T(0);
         if (Width == 2) first[1] += p.k < whole_pairs ? value : T(0);
       });
   detail::note_streams(fine.context(), out);
@@ -143,48 +149,71 @@ void launch_prolongation(const Pairing& pairing, const Vector<T>& coarse, Vector
 
 }  // namespace
 
+Partition partition_of_blocks(const Partition& points, const Pairing& pairing) {
+  const auto blocks_before = [&](int axis, int point) {
+    return pairing[(axis + 1) % 3] ? (point + 1) / 2 : point;
+  };
+  GridShape shape = points.shape();
+  for (int axis = 0; axis < 3; ++axis) shape.extent[axis] = blocks_before(axis, shape.extent[axis]);
+  return points.mapped(shape, blocks_before);
+}
+
+bool cuts_blocks(const Partition& points, const Pairing& pairing) {
+  return std::any_of(points.pieces().begin(), points.pieces().end(), [&](const Piece& piece) {
+    for (int m = 0; m < 3; ++m) {
+      if (pairing[m] && piece.region.begin[detail::axis_of_link(m)] % 2 == 1) return true;
+    }
+    return false;
+  });
+}
+
 Blocks form_blocks(const Lattice& fine, const Pairing& pairing) {
+  const Partition& points = fine.distribution->partition();
+  const WholeBlocks whole{
+      pairing, fine.distribution,
+      std::make_shared<const Distribution>(fine.context(), partition_of_blocks(points, pairing),
+                                           fine.layout().user_axis),
+      cuts_blocks(points, pairing)};
+  const Layout& layout = whole.coarse->layout();
+  require(layout.size() <= kMaxExtent, "a coarse level would have ", layout.size(),
+          " unknowns, which is more than one process can index");
   return detail::visit_lattice(fine, [&](const auto& point) {
     using Operator = std::decay_t<decltype(point)>;
-    FormBlocks<Operator> kernel{{point, fine, pairing}, {}, nullptr, {}, nullptr};
-    const int* count = kernel.fine.blocks;
-    const Layout layout =
-        Layout::ghosted(fine.dimension(), {count[1], count[2], count[0]}, fine.layout().user_axis);
-    require(layout.size() <= kMaxExtent, "a coarse level would have ", layout.size(),
-            " unknowns, which is more than one process can index");
-    Blocks blocks{pairing,
-                  {fine.context(), layout, fine.dimension(), fine.shifts.has_value()},
-                  {fine.context(), layout.size()}};
+    FormBlocks<Operator> kernel{{point, whole}, {}, nullptr, {}, nullptr};
+    Blocks blocks{whole, {whole.coarse, fine.shifts.has_value()}, {fine.context(), layout.size()}};
     for (int m = 0; m < 3; ++m) {
       if (m < fine.dimension()) kernel.links[m] = blocks.coarse.links[m].data();
       kernel.step[m] = detail::step_of(layout, m);
     }
     if (fine.shifts) kernel.shifts = blocks.coarse.shifts->data();
     kernel.is_split = blocks.is_split.data();
-    const detail::Items items{static_cast<int>(layout.size()), fine.link_count()};
+    const detail::Items items{static_cast<int>(layout.size()), fine.own_link_count()};
     const auto counts =
         detail::sum_over_items<2>(fine.context(), "terrace::blocks::form", items, kernel);
     blocks.split_count = static_cast<Index>(counts[0]);
     blocks.broken_count = static_cast<Index>(counts[1]);
+    blocks.coarse.share_fields();
     return blocks;
   });
 }
 
 template <class T>
-void restrict_sum(const Pairing& pairing, const Vector<T>& fine, Vector<T>& coarse) {
-  pairing[0] ? launch_restriction<2>(pairing, fine, coarse)
-             : launch_restriction<1>(pairing, fine, coarse);
+void restrict_sum(const WholeBlocks& blocks, const Vector<T>& fine, Vector<T>& coarse) {
+  if (blocks.are_cut) blocks.fine->request_ghosts(fine, kAllGhosts);
+  blocks.pairing[0] ? launch_restriction<2>(blocks, fine, coarse)
+                    : launch_restriction<1>(blocks, fine, coarse);
 }
 
 template <class T>
-void prolong_add(const Pairing& pairing, const Vector<T>& coarse, Vector<T>& fine) {
-  pairing[0] ? launch_prolongation<2>(pairing, coarse, fine)
-             : launch_prolongation<1>(pairing, coarse, fine);
+void prolong_add(const WholeBlocks& blocks, const Vector<T>& coarse, Vector<T>& fine) {
+  if (blocks.are_cut) blocks.coarse->request_ghosts(coarse, kAllGhosts);
+  blocks.pairing[0] ? launch_prolongation<2>(blocks, coarse, fine)
+                    : launch_prolongation<1>(blocks, coarse, fine);
 }
 
-#define TERRACE_INSTANTIATE(T)                                              \
-  template void restrict_sum(const Pairing&, const Vector<T>&, Vector<T>&); \
-  template void prolong_add(const Pairing&, const Vector<T>&, Vector<T>&);
+#define TERRACE_INSTANTIATE(T)                                                  \
+  template void restrict_sum(const WholeBlocks&, const Vector<T>&, Vector<T>&); \
+  template void prolong_add(const WholeBlocks&, const Vector<T>&, Vector<T>&);
 TERRACE_INSTANTIATE(float)
 TERRACE_INSTANTIATE(double)
 

@@ -39,6 +39,18 @@ void for_each_cell(const Network& network, const char* label, Index links, const
       });
 }
 
+/// The same on the ghost cells that have nodes.
+template <class Kernel>
+void for_each_ghost_cell(const Network& network, const char* label, const Kernel& kernel) {
+  const Cells cells = network.cells;
+  const int* first_node = network.first_node.data();
+  for_each_item(
+      network.context, label, {cells.ghosts(), network.ghost_nodes}, KOKKOS_LAMBDA(int count) {
+        const int number = cells.ghost_number(count);
+        if (first_node[number] < first_node[number + 1]) kernel(cells.ghost_place(count), number);
+      });
+}
+
 /// Gives links and shifts to a network that has its nodes. `fine.room(place)` bounds the number of
 /// a cell's links, and `fine.collect(place, node, row)` fills a CoarseRow.
 template <class Fine>
@@ -58,9 +70,7 @@ void contract(const Fine& fine, Index fine_links, Network& coarse) {
 
   const List<Network::Link> draft_links(context, room);
   const List<std::uint8_t> draft_sides(context, room);
-  coarse.first_link = {context, Index{coarse.nodes} + 1};
-  coarse.shifts = {context, coarse.nodes};
-  coarse.inverse_diagonal = {context, coarse.nodes};
+  coarse.allocate_rows();
   const CoarseRow draft{draft_links.data(), draft_sides.data()};
   int* first_link = coarse.first_link.data();
   float* shifts = coarse.shifts.data();
@@ -80,14 +90,13 @@ void contract(const Fine& fine, Index fine_links, Network& coarse) {
           start += row.count;
         }
       });
-  const int count = counts_to_starts(context, coarse.first_link);
 
-  coarse.links = {context, count};
-  coarse.sides = {context, count};
+  coarse.allocate_links();
   Network::Link* links = coarse.links.data();
   std::uint8_t* sides = coarse.sides.data();
   for_each_item(
-      context, "terrace::contraction::compact", {cells.numbers(), count}, KOKKOS_LAMBDA(int cell) {
+      context, "terrace::contraction::compact", {cells.numbers(), coarse.links.size()},
+      KOKKOS_LAMBDA(int cell) {
         const int end = first_link[first_node[cell + 1]];
         for (int from = draft_start[cell], to = first_link[first_node[cell]]; to < end; ++to) {
           links[to] = draft.links[from];

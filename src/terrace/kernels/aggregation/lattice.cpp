@@ -3,6 +3,7 @@
 #include <terrace/kernels/grid/stencil_products.hpp>
 #include <terrace/kernels/traversal/launch.hpp>
 #include <terrace/kernels/vector_ops.hpp>
+#include <utility>
 
 namespace terrace {
 namespace {
@@ -15,6 +16,7 @@ using detail::Tail;
 struct StarFields {
   const double* links[3];
   Index step[3];
+  int first[3];  ///< the whole grid's first point, as this rank counts
   const double* shifts;
   int dimension;
 
@@ -25,11 +27,12 @@ struct StarFields {
       require_alike("a stencil's links", a, field, *a.shifts);
       links[m] = field.data();
       step[m] = detail::step_of(a.layout(), m < dimension ? m : 0);
+      first[m] = -a.layout().start[detail::axis_of_link(m)];
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_first(int m, const Point& p) const {
-    return (m < dimension) & ((m == 0 ? p.k : m == 1 ? p.i : p.j) == 0);
+    return (m < dimension) & ((m == 0 ? p.k : m == 1 ? p.i : p.j) == first[m]);
   }
   KOKKOS_FORCEINLINE_FUNCTION double inner_shift(const Point& p) const {
     const double shift = shifts[p.index];
@@ -40,6 +43,7 @@ struct StarFields {
 // A point that is first in several directions splits its shift like the links ahead of it.
 void set_boundary_links(const StarFields& a, double factor, int m, Vector<float>& links) {
   Layout face = links.layout();
+  if (face.size() == 0 || a.first[m] != 0) return;
   face.extent[detail::axis_of_link(m)] = 1;
   const double* stored = a.links[m] - a.step[m];
   float* ghosts = links.data() - a.step[m];
@@ -86,16 +90,19 @@ void launch_colour(const Operator& a, int parity, const T* b, float weight, Vect
 template <class T, class Operator>
 void launch_first_colour(const Operator& a, const T* b, float weight, Vector<T>& solution) {
   T* x = solution.data();
+  const int* start = solution.layout().start;
+  const int parity = (start[0] ^ start[1] ^ start[2]) & 1;
   detail::for_each_point<Tail::padded>(
       solution.context(), "terrace::lattice::first_colour", solution.layout(),
       KOKKOS_LAMBDA(Point p) {
         const T value = step_length(a, weight, p.index) * b[p.index];
-        p.store(x, ((p.i ^ p.j ^ p.k) & 1) == 0 ? value : T(0));
+        p.store(x, ((p.i ^ p.j ^ p.k) & 1) == parity ? value : T(0));
       });
 }
 
 template <class T>
 void relax_colour(const Lattice& a, int parity, const Vector<T>& b, Vector<T>& x, double weight) {
+  a.distribution->request_ghosts(x, kFaceGhosts);
   detail::visit_lattice(a, [&](const auto& point) {
     launch_colour(point, parity, b.data(), static_cast<float>(weight), x);
   });
@@ -117,15 +124,24 @@ void launch_residual(const Operator& a, const T* b, const T* x, Vector<T>& r) {
 
 }  // namespace
 
-Lattice::Lattice(const Context& context, const Layout& layout, int dimension, bool has_shifts) {
-  for (int m = 0; m < dimension; ++m) links.emplace_back(context, layout);
-  if (has_shifts) shifts.emplace(context, layout);
+Lattice::Lattice(std::shared_ptr<const Distribution> points, bool has_shifts)
+    : distribution(std::move(points)) {
+  const int dimension = distribution->partition().shape().dimension;
+  for (int m = 0; m < dimension; ++m) links.push_back(zeros_like<float>(*distribution));
+  if (has_shifts) shifts = zeros_like<float>(*distribution);
 }
 
-int Lattice::extent(int m) const { return layout().extent[detail::axis_of_link(m)]; }
+int Lattice::extent(int m) const { return layout().whole[detail::axis_of_link(m)]; }
+
+std::vector<Vector<float>> Lattice::fields() const {
+  std::vector<Vector<float>> all = links;
+  if (shifts) all.push_back(*shifts);
+  return all;
+}
 
 LinkSurvey survey(const Stencil<double>& stencil) {
   const StarFields a(stencil);
+  share_links(stencil);
   const auto largest = detail::reduce<4, Tail::padded, Reduction::maximum>(
       stencil.context(), "terrace::lattice::survey", stencil.layout(), KOKKOS_LAMBDA(Point p) {
         const double shift = a.shifts[p.index];
@@ -145,7 +161,7 @@ LinkSurvey survey(const Stencil<double>& stencil) {
 
 Lattice to_lattice(const Stencil<double>& stencil, double factor, bool has_inner_shifts) {
   const StarFields a(stencil);
-  Lattice lattice(stencil.context(), stencil.layout(), a.dimension, has_inner_shifts);
+  Lattice lattice(stencil.grid.distribution(), has_inner_shifts);
   for (int m = 0; m < a.dimension; ++m) {
     scale(factor, stencil.links[m], lattice.links[m]);
     set_boundary_links(a, factor, m, lattice.links[m]);
@@ -156,13 +172,14 @@ Lattice to_lattice(const Stencil<double>& stencil, double factor, bool has_inner
         stencil.context(), "terrace::lattice::shifts", stencil.layout(),
         KOKKOS_LAMBDA(Point p) { p.store(shifts, static_cast<float>(factor * a.inner_shift(p))); });
   }
+  lattice.share_fields();
   return lattice;
 }
 
 std::array<double, 3> link_shares(const Lattice& a) {
   const auto sums =
       detail::visit_lattice(a, [&](const auto& point) { return launch_shares(point, a); });
-  const auto points = static_cast<double>(a.layout().size());
+  const auto points = static_cast<double>(global_size(a));
   return {sums[0] / points, sums[1] / points, sums[2] / points};
 }
 
@@ -188,6 +205,7 @@ void sweep_from_zero(const Lattice& a, const Vector<T>& b, Vector<T>& x, double 
 template <class T>
 void residual(const Lattice& a, const Vector<T>& b, const Vector<T>& x, Vector<T>& r) {
   require_alike("residual", a, b, x, r);
+  a.distribution->request_ghosts(x, kFaceGhosts);
   detail::visit_lattice(a,
                         [&](const auto& point) { launch_residual(point, b.data(), x.data(), r); });
 }
@@ -195,6 +213,7 @@ void residual(const Lattice& a, const Vector<T>& b, const Vector<T>& x, Vector<T
 template <class T>
 Products products(const Lattice& a, const Vector<T>& b, const Vector<T>& x, const Vector<T>& y) {
   require_alike("products", a, b);
+  a.distribution->request_ghosts(x, kFaceGhosts);
   return detail::visit_lattice(
       a, [&](const auto& point) { return detail::launch_products(point, b, x, y); });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <terrace/kernels/grid/stencil.hpp>
 #include <terrace/kernels/modes.hpp>
@@ -12,21 +13,31 @@ namespace terrace {
 /// A star stencil with no negative link or shift, in float whatever the vectors it acts on: sums of
 /// such links lose nothing to cancellation. Direction m is that of a Stencil's link m.
 struct Lattice {
+  /// The ghosts of links and shifts that are kept. Coarsening reads this far from an odd cut.
+  static constexpr Reach kReach{{2, 2, 2}, true};
+
+  std::shared_ptr<const Distribution> distribution;
   /// `links[m]` at p joins p to the next point in direction m. The ghosts hold the links to the
   /// boundary behind the first points.
   std::vector<Vector<float>> links;
   /// None if all are zero.
   std::optional<Vector<float>> shifts;
 
-  Lattice(const Context& context, const Layout& layout, int dimension, bool has_shifts);
+  Lattice(std::shared_ptr<const Distribution> points, bool has_shifts);
 
   int dimension() const { return static_cast<int>(links.size()); }
   const Context& context() const { return links.front().context(); }
   const Layout& layout() const { return links.front().layout(); }
-  /// The number of points in direction m.
+  /// The number of points in direction m, on all ranks together.
   int extent(int m) const;
-  /// Counts each link at both its ends.
-  Index link_count() const { return layout().size() * 2 * dimension(); }
+  /// Counts each link at both its ends, on all ranks together.
+  Index link_count() const { return global_size(*this) * 2 * dimension(); }
+  Index own_link_count() const { return layout().size() * 2 * dimension(); }
+
+  /// The links, and the shifts if there are any.
+  std::vector<Vector<float>> fields() const;
+  /// After they have been written.
+  void share_fields() const { distribution->update_ghosts(fields(), kReach); }
 };
 
 /// What decides whether and how a stored star stencil becomes a Lattice.

@@ -69,15 +69,14 @@ struct FindParts {
 template <class Operator>
 struct NumberParts {
   BlockedLattice<Operator> fine;
-  Cells cells;
   const int* first_node;
   const unsigned* parts;
   int* parent;
 
   KOKKOS_INLINE_FUNCTION void operator()(const Place& place, int cell) const {
-    if (!cells.holds(place)) return;
-    const BlockCell<Operator> block(fine, place);
     const int first = first_node[cell];
+    if (first == first_node[cell + 1]) return;
+    const BlockCell<Operator> block(fine, place);
     const unsigned packed = parts[cell];
     block.for_each_member([&](int member) {
       parent[block.index(member)] = first + static_cast<int>(packed >> 4 * member & 15);
@@ -96,29 +95,26 @@ struct PartLinks {
   const int* parent;
   int boundary;
 
-  // The node in the cell on one side, the boundary, or -1 if that cell has several.
-  KOKKOS_FORCEINLINE_FUNCTION int only_node(Place place, int side) const {
-    const int m = side / 2;
-    place.at[m] += side % 2 == 1 ? 1 : -1;
-    return place.at[m] < 0 || place.at[m] == cells.extent[m] ? boundary : only_node(place);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION int only_node(const Place& place) const {
-    const int* first = first_node + cells.number(place);
+  // -1 if the cell has several.
+  KOKKOS_FORCEINLINE_FUNCTION int only_node(int cell) const {
+    const int* first = first_node + cell;
     return first[1] - first[0] == 1 ? first[0] : -1;
   }
 
   // Where neither a block nor its neighbours are split, its links are known already.
   KOKKOS_FORCEINLINE_FUNCTION bool is_regular(const Place& place, int (&neighbours)[kSides]) const {
-    int any = only_node(place);
+    int any = only_node(cells.number(place));
     TERRACE_UNROLL
-    for (int side = 0; side < kSides; ++side) any |= neighbours[side] = only_node(place, side);
+    for (int side = 0; side < kSides; ++side) {
+      any |= neighbours[side] = only_node(cells.neighbour(place, side));
+    }
     return any >= 0;
   }
 
   KOKKOS_INLINE_FUNCTION int room(const Place& place) const {
     int neighbours[kSides];
-    const int faces =
-        only_node(place) >= 0 ? Block<Operator>::kMembers / 2 : Block<Operator>::kMembers;
+    const int faces = only_node(cells.number(place)) >= 0 ? Block<Operator>::kMembers / 2
+                                                          : Block<Operator>::kMembers;
     return is_regular(place, neighbours) ? kSides : kSides * faces;
   }
 
@@ -158,7 +154,8 @@ struct PartLinks {
     const Index step = sign * fine.a.step(side / 2);
     const auto node_at = [&](int steps) {
       const int there = at + sign * steps;
-      return there < 0 || there >= fine.extent[side / 2] ? boundary : parent[p + steps * step];
+      const bool is_outside = there < fine.begin[side / 2] || there >= fine.end[side / 2];
+      return is_outside ? boundary : parent[p + steps * step];
     };
     const int to = node_at(1);
     if (to == node) return;
@@ -172,23 +169,26 @@ struct PartLinks {
 
 SplitBlocks split_blocks(const Lattice& fine, const Blocks& blocks) {
   const Context& context = fine.context();
-  const Cells cells{{blocks.coarse.extent(0), blocks.coarse.extent(1), blocks.coarse.extent(2)}};
-  const Index fine_links = fine.link_count();
-  SplitBlocks split{{context, fine.dimension(), cells}, {context, fine.layout().storage}};
+  const Index fine_links = fine.own_link_count();
+  SplitBlocks split{
+      blocks.whole, {context, blocks.whole.coarse->partition()}, {context, fine.layout().storage}};
   Network& coarse = split.coarse;
-  coarse.first_node = {context, Index{cells.numbers()} + 1};
-  const detail::List<unsigned> parts(context, cells.numbers());
+  const Cells cells = coarse.cells;
+  const detail::List<unsigned> parts(context, cells.all_numbers());
   int* first_node = coarse.first_node.data();
-  int* parent = split.parent.data();
+  int* parent = split.parent();
   detail::visit_lattice(fine, [&](const auto& point) {
     using Operator = std::decay_t<decltype(point)>;
-    const BlockedLattice<Operator> lattice(point, fine, blocks.pairing);
+    const BlockedLattice<Operator> lattice(point, blocks.whole);
     detail::for_each_cell(
         coarse, "terrace::split_blocks::find", fine_links,
         FindParts<Operator>{lattice, cells, blocks.is_split.data(), first_node, parts.data()});
-    coarse.nodes = counts_to_starts(context, coarse.first_node);
-    detail::for_each_cell(coarse, "terrace::split_blocks::number", fine_links,
-                          NumberParts<Operator>{lattice, cells, first_node, parts.data(), parent});
+    // A point of a block that is cut may find its node on a rank across a corner.
+    coarse.number_nodes(blocks.whole.are_cut ? kAllGhosts : kFaceGhosts);
+    if (coarse.seams) coarse.seams->cells.run(parts.data(), parts.data());
+    const NumberParts<Operator> number{lattice, first_node, parts.data(), parent};
+    detail::for_each_cell(coarse, "terrace::split_blocks::number", fine_links, number);
+    detail::for_each_ghost_cell(coarse, "terrace::split_blocks::number", number);
     detail::contract(PartLinks<Operator>{lattice, Operator(blocks.coarse), cells, first_node,
                                          parent, coarse.nodes},
                      fine_links, coarse);
@@ -201,19 +201,22 @@ template <class T>
 void restrict_sum(const SplitBlocks& blocks, const Vector<T>& fine, Vector<T>& coarse) {
   const Layout layout = fine.layout();
   const Cells cells = blocks.coarse.cells;
-  detail::Sites sites(layout);
-  sites.width = cells.extent[0];
-  sites.step[0] = sites.step[1] = 2;
+  const detail::Sites sites = detail::first_points(blocks.whole);
+  const int lead = blocks.whole.lead(2);
+  const int planes = layout.whole[0] - layout.start[0];
+  const int rows = layout.whole[1] - layout.start[1];
+  const int columns = layout.whole[2] - layout.start[2] - lead;
   const int* first_node = blocks.coarse.first_node.data();
-  const int* parent = blocks.parent.data();
+  const int* parent = blocks.parent();
   const T* in = fine.data();
   T* out = coarse.data();
   // Beyond an odd extent lie ghosts, which are zero. A direction that is not in use has none.
   const int dimension = blocks.coarse.dimension;
+  if (blocks.whole.are_cut) blocks.whole.fine->request_ghosts(fine, kAllGhosts);
   detail::for_each_point<detail::Tail::exact>(
       fine.context(), "terrace::split_blocks::restrict", sites, KOKKOS_LAMBDA(Point p) {
         const int* nodes = first_node + cells.number({{p.k, p.i >> 1, p.j >> 1}});
-        const Index origin = p.index + p.k;
+        const Index origin = p.index + p.k + lead;
         if (nodes[1] - nodes[0] == 1) {
           const auto pair = [&](Index offset) {
             return in[origin + offset] + in[origin + offset + 1];
@@ -226,11 +229,11 @@ void restrict_sum(const SplitBlocks& blocks, const Vector<T>& fine, Vector<T>& c
           return;
         }
         for (int node = nodes[0]; node < nodes[1]; ++node) out[node] = 0;
-        for (int i = 0; i < 2 && p.i + i < layout.extent[0]; ++i) {
-          for (int j = 0; j < 2 && p.j + j < layout.extent[1]; ++j) {
+        for (int i = 0; i < 2 && p.i + i < planes; ++i) {
+          for (int j = 0; j < 2 && p.j + j < rows; ++j) {
             const Index q = origin + i * layout.stride[0] + j * layout.stride[1];
             out[parent[q]] += in[q];
-            if (2 * p.k + 1 < layout.extent[2]) out[parent[q + 1]] += in[q + 1];
+            if (2 * p.k + 1 < columns) out[parent[q + 1]] += in[q + 1];
           }
         }
       });
@@ -238,9 +241,10 @@ void restrict_sum(const SplitBlocks& blocks, const Vector<T>& fine, Vector<T>& c
 
 template <class T>
 void prolong_add(const SplitBlocks& blocks, const Vector<T>& coarse, Vector<T>& fine) {
-  const int* parent = blocks.parent.data();
+  const int* parent = blocks.parent();
   const T* in = coarse.data();
   T* out = fine.data();
+  if (blocks.whole.are_cut) update_ghosts(blocks.coarse, coarse);
   detail::for_each_point<detail::Tail::exact>(
       fine.context(), "terrace::split_blocks::prolong", fine.layout(),
       KOKKOS_LAMBDA(Point p) { out[p.index] += in[parent[p.index]]; });

@@ -8,9 +8,13 @@
 namespace terrace {
 
 struct SplitBlocks {
+  WholeBlocks whole;
   Network coarse;
-  /// Each point's node, in the lattice's layout but with nothing before the first point.
-  detail::List<int> parent;
+  /// Each point's node, in the lattice's layout. Ghosts have one if their block is a ghost cell or
+  /// this rank's.
+  detail::List<int> parents;
+
+  int* parent() const { return parents.data() + whole.fine->layout().origin; }
 };
 
 /// The blocks must be paired in every direction of the lattice.
