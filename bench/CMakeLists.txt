@@ -22,17 +22,30 @@ target_compile_options(bench_sparse_kernels PRIVATE -Wno-deprecated-declarations
 add_library(bench_runs STATIC process.cpp runs.cpp)
 target_compile_features(bench_runs PUBLIC cxx_std_17)
 target_link_libraries(bench_runs PUBLIC benchmark::benchmark nlohmann_json::nlohmann_json)
-add_executable(bench_solvers solvers.cpp coefficient_files.cpp)
-target_link_libraries(bench_solvers PRIVATE bench_runs peer_coefficients xtensor)
+add_library(coefficient_files STATIC coefficient_files.cpp)
+target_link_libraries(coefficient_files PUBLIC peer_coefficients
+  PRIVATE nlohmann_json::nlohmann_json xtensor)
+add_executable(bench_solvers solvers.cpp)
+target_link_libraries(bench_solvers PRIVATE bench_runs coefficient_files)
 add_executable(bench_matrices matrices.cpp comparisons.cpp)
 target_link_libraries(bench_matrices PRIVATE bench_runs CLI11::CLI11 fmt::fmt)
-foreach(program IN ITEMS terrace_command peer_hypre peer_hypre_matrix peer_petsc)
+
+# What the study harness starts.
+add_executable(study_coefficients study_coefficients.cpp)
+target_link_libraries(study_coefficients PRIVATE coefficient_files)
+add_executable(study_routes study_routes.cpp)
+target_link_libraries(study_routes PRIVATE Terrace::terrace nlohmann_json::nlohmann_json)
+add_custom_target(terrace_study_programs)
+add_dependencies(terrace_study_programs bench_kernels study_coefficients study_routes)
+
+foreach(program IN ITEMS terrace_command peer_hypre peer_hypre_kernels peer_hypre_matrix peer_petsc)
   if(TARGET ${program})
     add_dependencies(bench_solvers ${program})
     add_dependencies(bench_matrices ${program})
+    add_dependencies(terrace_study_programs ${program})
   endif()
 endforeach()
 
 add_custom_target(terrace_benchmarks)
 add_dependencies(terrace_benchmarks bench_derivatives bench_kernels bench_marc_table bench_matrices
-  bench_solvers bench_sparse_kernels)
+  bench_solvers bench_sparse_kernels terrace_study_programs)

@@ -10,17 +10,25 @@
 
 namespace terrace::bench {
 
-CoefficientFiles::CoefficientFiles(const std::string& problem, const std::string& sides) {
+std::vector<std::filesystem::path> write_coefficients(const std::string& problem,
+                                                      const std::string& sides,
+                                                      const std::filesystem::path& stem) {
   const auto generators = peers::coefficient_generators();
-  if (generators.count(problem) == 0) return;
+  if (generators.count(problem) == 0) return {};
   const peers::Box box{nlohmann::json::parse('[' + sides + ']').get<std::vector<int>>()};
   const std::vector<std::size_t> shape(box.points.begin(), box.points.end());
+  std::vector<std::filesystem::path> paths;
   for (const peers::Field& field : generators.at(problem)(box)) {
-    const std::string name = std::to_string(getpid()) + '-' + std::to_string(paths_.size());
-    paths_.push_back(std::filesystem::temp_directory_path() / ("terrace-bench-" + name + ".npy"));
-    xt::dump_npy(paths_.back().string(), xt::adapt(field, shape));
+    paths.emplace_back(stem.string() + '-' + std::to_string(paths.size()) + ".npy");
+    xt::dump_npy(paths.back().string(), xt::adapt(field, shape));
   }
+  return paths;
 }
+
+CoefficientFiles::CoefficientFiles(const std::string& problem, const std::string& sides)
+    : paths_(write_coefficients(problem, sides,
+                                std::filesystem::temp_directory_path() /
+                                    ("terrace-bench-" + std::to_string(getpid())))) {}
 
 CoefficientFiles::~CoefficientFiles() {
   std::error_code ignored;

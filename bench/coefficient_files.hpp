@@ -6,10 +6,15 @@
 
 namespace terrace::bench {
 
-/// The coefficients that the peers generate for a problem, as temporary .npy files for Terrace.
+/// Writes the coefficients that the peers generate as STEM-0.npy and so on, for Terrace. There are
+/// none unless `problem` is a diffusion problem. `sides` is like "200,200,200".
+std::vector<std::filesystem::path> write_coefficients(const std::string& problem,
+                                                      const std::string& sides,
+                                                      const std::filesystem::path& stem);
+
+/// The same as temporary files.
 class CoefficientFiles {
  public:
-  /// There are none unless `problem` is a diffusion problem. `sides` is like "200,200,200".
   CoefficientFiles(const std::string& problem, const std::string& sides);
   ~CoefficientFiles();
   CoefficientFiles(const CoefficientFiles&) = delete;

@@ -52,6 +52,18 @@ set(rank_test_environment OMPI_MCA_rmaps_base_oversubscribe=1
 if(TERRACE_ENABLE_MPI)
   find_package(MPI REQUIRED COMPONENTS CXX)
   add_subdirectory(ranks)
+else()
+  # Lets a GPU build without MPI compile the transport's branches for its device, on request.
+  find_package(MPI QUIET COMPONENTS CXX)
+  if(MPI_CXX_FOUND)
+    add_library(terrace_mpi_transport OBJECT EXCLUDE_FROM_ALL
+      ${PROJECT_SOURCE_DIR}/src/terrace/kernels/ranks/mpi.cpp)
+    target_include_directories(terrace_mpi_transport PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_include_directories(terrace_mpi_transport SYSTEM PRIVATE ${MPI_CXX_INCLUDE_DIRS})
+    target_compile_definitions(terrace_mpi_transport PRIVATE
+      TERRACE_HAS_MPI ${MPI_CXX_COMPILE_DEFINITIONS})
+    target_link_libraries(terrace_mpi_transport PRIVATE Kokkos::kokkos)
+  endif()
 endif()
 
 if(TERRACE_ENABLE_HYPRE)

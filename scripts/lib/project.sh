@@ -45,7 +45,7 @@ lock_build_folder() {
 configure() (
   local preset=$1 folder=$root/build/$1 part toolchain lines kokkos arguments=()
   shift
-  case $preset in release | debug) install_packages hypre ;; esac
+  case $preset in release | debug) install_packages mpi hypre ;; esac
   lock_build_folder "$preset"
   toolchain=$(toolchain_digest)
   if [[ -e $folder/toolchain && $(<"$folder/toolchain") == "$toolchain" &&
@@ -78,3 +78,9 @@ build() (
     sed -u '/^ninja: no work to do/d; /Re-checking globbed directories/d' >&2 ||
     die "building $* failed"
 )
+
+build_study_programs() {
+  install_packages command benchmarks
+  configure release BENCHMARKS=ON
+  build release terrace_study_programs
+}

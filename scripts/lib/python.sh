@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # common.sh sets cache.
+# shellcheck shell=bash disable=SC2154 # common.sh sets cache and root.
 # Python environments for the benchmarks and their linters.
 
 # install_python FOLDER REQUIREMENT...
@@ -13,4 +13,12 @@ use_python() {
   install_packages python
   folder=$(cached python "installing $*" install_python "$@")
   export PATH=$folder/bin:$PATH PYTHONPYCACHEPREFIX=$cache/pycache
+}
+
+# For the packages in bench/ and their tests.
+use_bench_python() {
+  use_python 'scipy>=1.17' 'matplotlib>=3.8' 'pytest>=8'
+  # Other generators make other systems.
+  : "${TERRACE_BENCH_SYSTEMS:=$cache/systems-$(cat "$root"/bench/systems/*.py | digest)}"
+  export TERRACE_BENCH_SYSTEMS PYTHONPATH=$root/bench
 }

@@ -34,6 +34,8 @@ void declare_options(CLI::App& app, Program const& program, Arguments& arguments
   program.declare_options(app);
   app.add_option("--repeat", arguments.repeat, "Report the fastest of this many solves")
       ->check(positive());
+  app.add_option("--rtol", relative_tolerance, "Stop at this relative residual")
+      ->check(CLI::Range(0.0, 1.0));
   auto* action = app.add_option_group("action")->require_option(1);
   action->add_option("--setting", arguments.setting, "Solve with this setting");
   action->add_flag("--list", arguments.list, "Print the settings worth running at this size");
@@ -83,14 +85,16 @@ void print(nlohmann::json const& value) {
   }
 }
 
-int report(Measurement const& measurement) {
+int report(Measurement const& measurement, std::string const& version) {
   bool const converged = measurement.relative_residual <= relative_tolerance;
   nlohmann::json object = {{"seconds", measurement.seconds()},
                            {"setup_seconds", measurement.setup_seconds},
                            {"solve_seconds", measurement.solve_seconds},
                            {"iterations", measurement.iterations},
                            {"relative_residual", measurement.relative_residual},
-                           {"converged", converged}};
+                           {"converged", converged},
+                           {"ranks", world_size()},
+                           {"version", version}};
   object.update(measurement.extras);
   print(object);
   return converged ? exit_done : exit_not_converged;
@@ -107,7 +111,8 @@ int parse_and_run(Program const& program, int argc, char** argv) {
       print(names_of(settings, /*listed_only=*/true));
       return exit_done;
     }
-    return report(fastest_of(arguments.repeat, find_setting(settings, arguments.setting)));
+    return report(fastest_of(arguments.repeat, find_setting(settings, arguments.setting)),
+                  program.version);
   } catch (CLI::ParseError const& error) {
     // A request for help also arrives here, with exit code zero.
     int const code = world_rank() == 0 ? app.exit(error) : error.get_exit_code();
@@ -146,7 +151,7 @@ int run(BoxProgram const& program, int argc, char** argv) {
     validate(box);
     return program.problems.at(problem)(box);
   };
-  return run(Program{program.description, declare, settings}, argc, argv);
+  return run(Program{program.description, declare, settings, program.version}, argc, argv);
 }
 
 }  // namespace peers

@@ -14,7 +14,8 @@ class App;
 
 namespace peers {
 
-inline constexpr double relative_tolerance = 1e-8;
+/// Only --rtol changes it, before any solve.
+inline double relative_tolerance = 1e-8;
 
 /// One solve from a zero start.
 struct Measurement {
@@ -43,6 +44,8 @@ struct Program {
   std::function<void(CLI::App&)> declare_options;
   /// Called once the options are parsed.
   std::function<std::vector<Setting>()> settings;
+  /// Of the library, for the report.
+  std::string version{};
 };
 
 /// A program whose problems are on a box.
@@ -51,6 +54,7 @@ struct BoxProgram {
   int max_dimension = 3;
   /// The settings of each problem, by its name.
   std::map<std::string, std::function<std::vector<Setting>(Box const&)>> problems;
+  std::string version{};
 };
 
 /// The whole of `main`, MPI start-up included. Returns 0 done, 1 not converged, 2 bad input.

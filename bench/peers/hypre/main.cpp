@@ -64,7 +64,10 @@ std::vector<Setting> diffusion_settings(Box const& box,
 }
 
 BoxProgram program() {
-  BoxProgram result{"Times hypre on -div(k grad u) = 1", 3, {{"poisson", poisson_settings}}};
+  BoxProgram result{"Times hypre on -div(k grad u) = 1",
+                    3,
+                    {{"poisson", poisson_settings}},
+                    HYPRE_RELEASE_VERSION};
   for (auto const& named : coefficient_generators()) {
     result.problems[named.first] = [generate = named.second](Box const& box) {
       return diffusion_settings(box, generate);

@@ -47,6 +47,6 @@ int main(int argc, char** argv) {
   peers::MatrixProblem problem;
   return peers::run(peers::Program{"Times hypre on a matrix file",
                                    [&](CLI::App& app) { peers::declare_options(app, problem); },
-                                   [&] { return peers::settings(problem); }},
+                                   [&] { return peers::settings(problem); }, HYPRE_RELEASE_VERSION},
                     argc, argv);
 }

@@ -85,6 +85,11 @@ std::vector<Setting> minimal_surface_settings(Box const& box) {
       membrane_setting("newton-mg-icc", problem, box, newton + " -snes_linesearch_type cp")};
 }
 
+std::string petsc_version() {
+  return std::to_string(PETSC_VERSION_MAJOR) + '.' + std::to_string(PETSC_VERSION_MINOR) + '.' +
+         std::to_string(PETSC_VERSION_SUBMINOR);
+}
+
 }  // namespace
 }  // namespace peers
 
@@ -93,6 +98,7 @@ int main(int argc, char** argv) {
                                       2,
                                       {{"semilinear", peers::semilinear_settings},
                                        {"obstacle", peers::obstacle_settings},
-                                       {"minimal-surface", peers::minimal_surface_settings}}},
+                                       {"minimal-surface", peers::minimal_surface_settings}},
+                                      peers::petsc_version()},
                     argc, argv);
 }
