@@ -37,7 +37,7 @@ class SpreadSolver : public Spread {
   Report solve(SparseSolver& solver, const SparseRows& rows, const Ownership& own) const {
     const Column b = rows * random_column(static_cast<int>(rows.size()), 1);
     Vector<double> x(shared, Layout::flat(own.size()));
-    const Report report = solver.solve(spread(b, own), x, {kTolerance});
+    Report report = solver.solve(spread(b, own), x, {kTolerance});
     EXPECT_TRUE(report.converged()) << report.reason;
     EXPECT_LE(length(b - rows * whole(x)), 1.01 * kTolerance * length(b));
     return report;

@@ -14,7 +14,7 @@ constexpr const char* kPurpose = "a prolongation";
 
 template <class T>
 DeviceArray<T> lengthened(const Context& context, const DeviceArray<const T>& start, Index size) {
-  const auto all = allocate<T>(context, size, kPurpose);
+  auto all = allocate<T>(context, size, kPurpose);
   Kokkos::deep_copy(context.space(),
                     Kokkos::subview(all, std::make_pair(Offset{0}, Offset{start.extent(0)})),
                     start);

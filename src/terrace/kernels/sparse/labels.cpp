@@ -72,7 +72,7 @@ DeviceArray<int> Labels::translate(const Halo& from, const DeviceArray<const int
   std::vector<int> table;
   for (int j = first; j < from.size(); ++j) table.push_back(of(from.global(j)));
   const auto count = static_cast<Index>(numbers.extent(0));
-  const auto labels = allocate<int>(context_, count, "column numbers");
+  auto labels = allocate<int>(context_, count, "column numbers");
   look_up(context_, table, first, numbers.data(), labels.data(), count);
   return labels;
 }

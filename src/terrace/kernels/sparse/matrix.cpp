@@ -74,7 +74,7 @@ DeviceArray<Number> list_where(const Context& context, Index count, const Predic
           found += holds(n) ? 1 : 0;
         return found;
       });
-  const auto list = allocate<Number>(context, total, kPurpose);
+  auto list = allocate<Number>(context, total, kPurpose);
   Number* out = list.data();
   for_each_item(
       context, "terrace::sparse::list_where", {runs, total + runs}, KOKKOS_LAMBDA(int run) {

@@ -123,7 +123,7 @@ SparseMatrix detail::expanded(const Context& context, const WeightRows& rows, in
 }
 
 SparseMatrix Prolongation::matrix() const {
-  const SparseMatrix own = expanded(context(), by_row_, halo_.size(), width_);
+  SparseMatrix own = expanded(context(), by_row_, halo_.size(), width_);
   if (context().ranks().is_alone()) return own;
   const Ownership fine(context().ranks(), rows(), halo_.ownership().base());
   const Halo columns =

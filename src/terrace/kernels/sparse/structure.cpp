@@ -163,7 +163,7 @@ SparseMatrix with_symmetric_pattern(const SparseMatrix& a) {
 }
 
 SparseMatrix own_block(const SparseMatrix& a) {
-  const SparseMatrix all = a.local();
+  SparseMatrix all = a.local();
   if (a.halo().ghost_count() == 0) return all;
   return remade(all, Halo(all.context(), Ownership(all.context().ranks(), a.columns())),
                 WithoutGhosts{a.data(), a.columns()});

@@ -103,7 +103,7 @@ void number_groups(const SparseMatrix& a, const GroupNumbers& numbers, const Sti
 // The groups for the rows of the matrix's seam, and -1 for those without ghosts.
 List<int> number_border_groups(const SparseMatrix& a, const GroupNumbers& numbers,
                                const StiffRows& stiff, const int* colours) {
-  const List<int> all_groups(a.context(), a.seam().count());
+  List<int> all_groups(a.context(), a.seam().count());
   const MatrixRows rows = a.data();
   const int own = a.rows();
   // Even ranks go first, so that no two late rows meet however thin a chain of slabs is.
@@ -140,7 +140,7 @@ DeviceArray<int> place_borders(const SparseMatrix& a, const List<int>& border_gr
   const Halo& halo = a.halo();
   start_sharing_each<int>(
       halo, 1, KOKKOS_LAMBDA(int i, int /*c*/) { return numbers.border_of(groups[i]); });
-  const auto borders = allocate<int>(a.context(), halo.ghost_count(), kPurpose);
+  auto borders = allocate<int>(a.context(), halo.ghost_count(), kPurpose);
   collect(a.context(), halo.ghost_count(), nullptr, 1,
           ArrayValues<int>{finish_sharing<int>(halo), 1}, borders.data());
   a.context().fence();

@@ -98,7 +98,8 @@ bool AlgebraicPreconditioner::try_alternatives() {
   constexpr double kEnoughDigits = 6;
   double to_beat = 1.5 * digits_gained(a_, *cycle_);
   bool has_changed = false;
-  for (const auto& [coarsening, divisor] : alternatives) {
+  for (const auto& alternative : alternatives) {
+    const AlgebraicCoarsening coarsening = alternative.first;
     SparseOptions options = options_;
     options.levels.coarsening = coarsening;
     if (coarsening == AlgebraicCoarsening::classical) options.levels.block_size = 1;
@@ -108,7 +109,8 @@ bool AlgebraicPreconditioner::try_alternatives() {
     ranks.agree();
     try {
       ranks.together([&] {
-        candidate = std::make_unique<AlgebraicCycle>(a_, options, MatrixHints{}, divisor);
+        candidate =
+            std::make_unique<AlgebraicCycle>(a_, options, MatrixHints{}, alternative.second);
         digits = digits_gained(a_, *candidate);
       });
     } catch (const std::exception&) {
