@@ -1,8 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
-add_executable(terrace_command main.cpp display.cpp grid_run.cpp info.cpp matrix_solvers.cpp
-  minimize.cpp run.cpp solve.cpp solve_matrix.cpp
+add_executable(terrace_command main.cpp checkpointing.cpp display.cpp grid_run.cpp info.cpp
+  matrix_solvers.cpp minimize.cpp run.cpp solve.cpp solve_matrix.cpp
   $<IF:$<BOOL:${TERRACE_ENABLE_MPI}>,mpi_launch.cpp,plain_launch.cpp>)
 set_target_properties(terrace_command PROPERTIES OUTPUT_NAME terrace)
 target_link_libraries(terrace_command PRIVATE Terrace::io CLI11::CLI11 fmt::fmt)

@@ -59,6 +59,9 @@ struct SolveArguments {
 
 struct MinimizeArguments {
   std::optional<std::string> start, lower, upper;
+  std::optional<std::string> checkpoint, checkpoint_every, resume;
+  /// Its name and parameters.
+  std::string problem;
   MinimizeOptions options;
 };
 

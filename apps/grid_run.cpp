@@ -22,7 +22,7 @@ void require_feasible(const GridArguments& arguments, const Grid& grid,
   require_memory_on_ranks(grid.context(),
                           bytes_per_point * static_cast<double>(grid.layout().storage),
                           "a grid of " + grid.shape());
-  if (arguments.out) require_field_file(*arguments.out);
+  if (arguments.out) require_field_file(*arguments.out, grid.context().ranks());
 }
 
 ExitStatus conclude(const GridArguments& arguments, const Grid& grid, const Vector<double>& x,

@@ -127,6 +127,18 @@ void add_solve_commands(CLI::App& solve, GridArguments& common, SolveArguments& 
       ->required();
 }
 
+void add_checkpoint_options(CLI::App& command, MinimizeArguments& arguments) {
+  const auto add = [&](const char* name, auto& text, const char* type, const char* help) {
+    return command.add_option(name, text, help)->type_name(type)->group("Checkpoints");
+  };
+  CLI::Option* file = add("--checkpoint", arguments.checkpoint, "FILE",
+                          "keep the latest state in this file, also on SIGTERM or SIGUSR1");
+  add("--checkpoint-every", arguments.checkpoint_every, "10|600s",
+      "iterations or seconds between checkpoints; 600s otherwise")
+      ->needs(file);
+  add("--resume", arguments.resume, "FILE", "go on from a checkpoint")->excludes("--start");
+}
+
 void add_minimize_commands(CLI::App& minimize, GridArguments& common, MinimizeArguments& arguments,
                            Action& action) {
   const auto add = [&](const char* name, const char* help, const Action& run) -> CLI::App& {
@@ -137,7 +149,11 @@ void add_minimize_commands(CLI::App& minimize, GridArguments& common, MinimizeAr
         ->type_name("NUMBER|FILE");
     command.add_option("--upper", arguments.upper, "an upper bound")->type_name("NUMBER|FILE");
     add_options(command, arguments.options, "Method");
-    return *command.callback([&, run] { action = run; });
+    add_checkpoint_options(command, arguments);
+    return *command.callback([&, name, run] {
+      arguments.problem = name;
+      action = run;
+    });
   };
   const auto model = [&](const ModelFactory& make, int dimension) -> Action {
     return [&, make, dimension](const Context& context) {
@@ -151,7 +167,14 @@ void add_minimize_commands(CLI::App& minimize, GridArguments& common, MinimizeAr
                                           const std::vector<Index>& points) {
       return make(context, points, *options);
     };
-    add_options(add(name, help, model(with_options, dimension)), *options, "Problem");
+    const Action run = [&, options,
+                        solve = model(with_options, dimension)](const Context& context) {
+      options->describe([&](const char* parameter, auto value, const auto&... /*rest*/) {
+        arguments.problem += fmt::format(" --{} {}", parameter, value);
+      });
+      return solve(context);
+    };
+    add_options(add(name, help, run), *options, "Problem");
   };
   add("semilinear", "-Laplacian u + exp(u) = g, with a known solution",
       [&](const Context& context) { return minimize_semilinear(context, common, arguments); });

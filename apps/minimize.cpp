@@ -5,6 +5,7 @@
 #include <terrace/problems/semilinear.hpp>
 #include <terrace/solvers/nonlinear/minimize.hpp>
 
+#include "checkpointing.hpp"
 #include "grid_run.hpp"
 
 namespace terrace::app {
@@ -44,16 +45,22 @@ Footprint footprint(const MinimizeOptions& options, int components, int hessian_
 
 ExitStatus run(const GridArguments& common, const MinimizeArguments& arguments,
                const ModelProblem& problem) {
+  CheckpointFile checkpoints(problem.grid, checkpoint_options(common, arguments));
   const Bounds given(read_bound(arguments.lower, problem), read_bound(arguments.upper, problem));
   std::optional<Vector<double>> u;
   if (arguments.start) u = read_field(*arguments.start, problem.grid, problem.components);
-  const Report report = timed(problem.grid.context(), common, [&](const Stopping& stopping) {
+  Report report = timed(problem.grid.context(), common, [&](Stopping stopping) {
+    if (arguments.checkpoint) stop_on_signals(stopping);
     if (!u) u = zeros(problem);
     const Bounds own = problem.bounds ? problem.bounds() : Bounds(std::nullopt);
     const Bounds bounds(given.lower ? given.lower : own.lower,
                         given.upper ? given.upper : own.upper);
-    return minimize(*problem.energy(), *u, bounds, arguments.options, stopping);
+    return minimize(*problem.energy(), *u, bounds, arguments.options, stopping, &checkpoints);
   });
+  if (report.status == Status::interrupted) {
+    report.reason =
+        "a signal asked to stop; go on with --resume " + arguments.checkpoint.value_or("");
+  }
   // Other bounds make it another problem, whose solution is not known.
   if (!problem.solution || given.lower || given.upper) {
     return conclude(common, problem.grid, *u, report);

@@ -1,6 +1,7 @@
 #include <terrace/io/atomic_file.hpp>
 #include <terrace/io/field_file.hpp>
-#include <terrace/io/npy.hpp>
+#include <terrace/io/field_part.hpp>
+#include <terrace/io/npy_parts.hpp>
 #include <terrace/io/vti.hpp>
 #include <terrace/kernels/grid/pack.hpp>
 
@@ -16,26 +17,26 @@ Format format_of(const std::filesystem::path& path) {
   return Format::npy;
 }
 
-Shape shape_of(const Grid& grid, int components) {
-  Shape shape = grid.points();
-  if (components > 1) shape.push_back(components);
-  return shape;
-}
-
 }  // namespace
 
-void require_field_file(const std::filesystem::path& path) {
-  format_of(path);
-  require_writable(path);
+void require_field_file(const std::filesystem::path& path, const Communicator& ranks) {
+  ranks.together([&] {
+    format_of(path);
+    require_writable(ranks, path);
+  });
 }
 
 void write_field(const std::filesystem::path& path, const Grid& grid, const Vector<double>& field) {
-  const Format format = format_of(path);
-  const std::vector<double> values = to_host(grid, field);
-  const int components = field.layout().components;
-  const Lattice lattice{grid.points(), grid.origin(), grid.spacings()};
-  replace_file(path, format == Format::vti ? encode_vti(values, lattice, components)
-                                           : encode_npy(values, shape_of(grid, components)));
+  const Communicator& ranks = grid.context().ranks();
+  ranks.together([&] {
+    const Format format = format_of(path);
+    const int components = field.layout().components;
+    const detail::FieldPart part(grid, components);
+    std::vector<double> values = to_host(grid, field);
+    if (format == Format::npy) return write_npy(ranks, path, part.shape, part.box, values);
+    write_vti(ranks, path, {grid.points(), grid.origin(), grid.spacings()}, components, part.box,
+              std::move(values));
+  });
 }
 
 std::vector<Index> read_points(const std::filesystem::path& path) {
@@ -47,13 +48,16 @@ std::vector<Index> read_points(const std::filesystem::path& path) {
 
 Vector<double> read_field(const std::filesystem::path& path, const Grid& grid, int components,
                           Infinities infinities) {
-  NpyReader reader(path);
-  const Shape shape = shape_of(grid, components);
-  require(reader.shape() == shape, path.string(), " has shape ", shape_text(reader.shape()),
-          ", but the grid needs ", shape_text(shape));
-  const std::vector<double> values = reader.values();
-  require_numbers(path.string(), values, shape, infinities);
-  return from_host(grid, values, components);
+  const Communicator& ranks = grid.context().ranks();
+  return ranks.together([&] {
+    const NpyReader reader(path);
+    const detail::FieldPart part(grid, components);
+    require(reader.shape() == part.shape, path.string(), " has shape ", shape_text(reader.shape()),
+            ", but the grid needs ", shape_text(part.shape));
+    const std::vector<double> values = read_npy(ranks, reader, part.box);
+    require_numbers(ranks, path.string(), values, part.box, infinities);
+    return from_host(grid, values, components);
+  });
 }
 
 }  // namespace terrace

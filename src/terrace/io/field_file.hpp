@@ -1,7 +1,8 @@
 #pragma once
 
 // A `.npy` file holds the unknowns alone, with axes in the order given to the Grid. Several
-// components add a last axis.
+// components add a last axis. On several ranks all call `write_field` and `read_field`, and each
+// holds only its own part; a field gives the same file however it is spread.
 
 #include <filesystem>
 #include <terrace/io/array.hpp>
@@ -10,7 +11,7 @@
 namespace terrace {
 
 /// Throws an Error unless `path` has a known extension and can be written.
-void require_field_file(const std::filesystem::path& path);
+void require_field_file(const std::filesystem::path& path, const Communicator& ranks = {});
 
 /// Writes a field in float64, as `.npy` or as `.vti` for ParaView, whichever the extension names.
 void write_field(const std::filesystem::path& path, const Grid& grid, const Vector<double>& field);

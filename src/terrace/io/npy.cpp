@@ -55,6 +55,12 @@ std::string encode_npy(const std::vector<double>& values, const Shape& shape) {
   return xt::dump_npy(xt::adapt(values, std::vector<std::size_t>(shape.begin(), shape.end())));
 }
 
+std::string encode_npy_header(const Shape& shape) {
+  std::ostringstream header;
+  xt::detail::write_header(header, xt::detail::build_typestring<double>(), false, shape);
+  return header.str();
+}
+
 template <class... Parts>
 void NpyReader::check(bool condition, const Parts&... cause) const {
   require(condition, "cannot read ", name_, ": ", cause...);
@@ -150,18 +156,21 @@ void NpyReader::parse_type(const std::string& type) {
   swapped_ = type[0] == (xtl::endianness() == xtl::endian::little_endian ? '>' : '<');
 }
 
+void NpyReader::convert(char* items, Index count, double* values) const {
+  for (Index n = 0; n < count; ++n, items += item_bytes_) {
+    if (swapped_) std::reverse(items, items + item_bytes_);
+    values[n] = decode_(items);
+  }
+}
+
 std::vector<double> NpyReader::values() {
   require_memory((fortran_order_ ? 2.0 : 1.0) * sizeof(double) * static_cast<double>(size_), name_);
   constexpr std::size_t kItemsPerRead = 8192;
-  std::vector<double> values;
-  values.reserve(size_);
+  std::vector<double> values(size_);
   file_.seekg(data_start_);
-  while (values.size() < size_) {
-    std::string bytes = read_bytes(item_bytes_ * std::min(kItemsPerRead, size_ - values.size()));
-    for (char* item = bytes.data(); item != bytes.data() + bytes.size(); item += item_bytes_) {
-      if (swapped_) std::reverse(item, item + item_bytes_);
-      values.push_back(decode_(item));
-    }
+  for (std::size_t done = 0; done < size_; done += kItemsPerRead) {
+    const std::size_t count = std::min(kItemsPerRead, size_ - done);
+    convert(read_bytes(item_bytes_ * count).data(), static_cast<Index>(count), &values[done]);
   }
   if (!fortran_order_) return values;
   return reverse_axes(values, {shape_.rbegin(), shape_.rend()}, shape_.size());

@@ -9,6 +9,9 @@ namespace terrace {
 /// The bytes of a NumPy file that holds `values` with this shape.
 std::string encode_npy(const std::vector<double>& values, const Shape& shape);
 
+/// What comes before the values in such a file.
+std::string encode_npy_header(const Shape& shape);
+
 /// Reads a NumPy file of floats, integers or booleans, in either memory order and byte order.
 class NpyReader {
  public:
@@ -19,6 +22,14 @@ class NpyReader {
 
   /// With the last axis contiguous, whatever the file's order.
   std::vector<double> values();
+
+  // For those who read a part of the file.
+  const std::string& name() const { return name_; }
+  Index data_start() const { return data_start_; }
+  Index item_bytes() const { return static_cast<Index>(item_bytes_); }
+  bool has_fortran_order() const { return fortran_order_; }
+  /// Overwrites `items`.
+  void convert(char* items, Index count, double* values) const;
 
  private:
   using Decode = double (*)(const char*);

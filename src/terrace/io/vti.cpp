@@ -26,9 +26,7 @@ std::string extent(Shape points) {
   return text;
 }
 
-}  // namespace
-
-std::string encode_vti(const std::vector<double>& values, const Lattice& lattice, int components) {
+std::string encode_header(const Lattice& lattice, int components, std::uint64_t bytes) {
   const bool little_endian = xtl::endianness() == xtl::endian::little_endian;
   std::string file = "<?xml version=\"1.0\"?>\n";
   file += R"(<VTKFile type="ImageData" version="1.0" header_type="UInt64" byte_order=")";
@@ -42,17 +40,27 @@ std::string encode_vti(const std::vector<double>& values, const Lattice& lattice
       R"(<DataArray Name="u" type="Float64" format="appended" offset="0" NumberOfComponents=")" +
       std::to_string(components) + "\"/>\n";
   file += "</PointData>\n</Piece>\n</ImageData>\n<AppendedData encoding=\"raw\">\n_";
-
-  Shape shape = lattice.points;
-  shape.push_back(components);
-  const std::vector<double> x_fastest = reverse_axes(values, shape, lattice.points.size());
-  const std::uint64_t bytes = x_fastest.size() * sizeof(double);
-  const std::string_view ending = "\n</AppendedData>\n</VTKFile>\n";
-  file.reserve(file.size() + sizeof(bytes) + bytes + ending.size());
   file.append(reinterpret_cast<const char*>(&bytes), sizeof(bytes));
-  file.append(reinterpret_cast<const char*>(x_fastest.data()), bytes);
-  file += ending;
   return file;
+}
+
+}  // namespace
+
+void write_vti(const Communicator& ranks, const std::filesystem::path& path, const Lattice& lattice,
+               int components, const ArrayBox& box, std::vector<double> values) {
+  const std::size_t axes = lattice.points.size();
+  if (axes > 1 && !values.empty()) values = reverse_axes(values, box.extent, axes);
+  Shape shape(lattice.points.rbegin(), lattice.points.rend());
+  if (components > 1) shape.push_back(components);
+  const Index bytes = item_count(shape) * Index{sizeof(double)};
+  const std::string header = encode_header(lattice, components, bytes);
+  const auto start = static_cast<Index>(header.size());
+  replace_file(ranks, path, [&](OpenFile& file) {
+    detail::write_box(ranks, file, {shape, start}, box.reversed(axes), values.data());
+    if (ranks.rank() != 0) return;
+    file.write(0, header);
+    file.write(start + bytes, "\n</AppendedData>\n</VTKFile>\n");
+  });
 }
 
 }  // namespace terrace

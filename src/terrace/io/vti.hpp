@@ -1,6 +1,6 @@
 #pragma once
 
-#include <terrace/io/array.hpp>
+#include <terrace/io/array_parts.hpp>
 
 namespace terrace {
 
@@ -11,8 +11,9 @@ struct Lattice {
   std::vector<double> spacing;
 };
 
-/// The bytes of a VTK image file with one array, "u". In `values` the components of a point are
-/// adjacent, and the last axis comes next. The first axis becomes x.
-std::string encode_vti(const std::vector<double>& values, const Lattice& lattice, int components);
+/// Writes a VTK image file with one array, "u". In the `values` of this rank's box the components
+/// of a point are adjacent, and the last axis comes next. The first axis becomes x.
+void write_vti(const Communicator& ranks, const std::filesystem::path& path, const Lattice& lattice,
+               int components, const ArrayBox& box, std::vector<double> values);
 
 }  // namespace terrace

@@ -68,7 +68,7 @@ void Progress::take_largest_among_ranks() {
 double Progress::tolerance() const { return std::max(stopping_.rtol * reference_, stopping_.atol); }
 
 bool Progress::record(double norm, std::optional<double> objective, bool may_converge) {
-  const int iteration = static_cast<int>(report_.history.size());
+  const int iteration = first_iteration_ + static_cast<int>(report_.history.size());
   report_.history.push_back(
       {iteration, norm, norm == 0 ? 0 : norm / reference_, objective, watch_.seconds()});
   const bool wanted = !is_monitored_ ||
@@ -114,7 +114,7 @@ Report Progress::finish(double setup_seconds, const std::string& remark) {
   if (!remark.empty()) report_.reason += "; " + remark;
   report_.setup_seconds = setup_seconds;
   report_.solve_seconds = watch_.seconds();
-  level(0).visits = report_.iterations();
+  level(0).visits = report_.iterations() - first_iteration_;
   level(0).seconds += report_.solve_seconds;
   level(0).traffic.add(ranks_.traffic());
   level(0).traffic.add(traffic_at_start_, -1);

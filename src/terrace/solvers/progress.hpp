@@ -22,6 +22,9 @@ class Progress {
   void set_reference(double reference) { reference_ = reference; }
   double tolerance() const;
 
+  /// Gives the first iterate the number at which an earlier solve left off.
+  void resume_at(int iteration) { first_iteration_ = iteration; }
+
   /// Records an iterate. Returns whether the solve goes on, as it does past the tolerance unless
   /// `may_converge`.
   bool record(double norm, std::optional<double> objective = std::nullopt,
@@ -66,6 +69,7 @@ class Progress {
   const Stopping& stopping_;
   const char* quantity_;
   int iteration_limit_;
+  int first_iteration_ = 0;
   double reference_ = 0;
   Stopwatch watch_;
   Report report_;

@@ -61,71 +61,102 @@ class StallWatch {
 
 // Notices a solve that is slow although the Taylor model is accurate. The coarse levels are then at
 // fault: their points miss some feature of the Hessian.
-class SlowCycleWatch {
- public:
-  // Returns the number of such steps so far if this is one, and else 0.
-  int update(const StepOutcome& step, double gradient_ratio) {
-    const bool accurate =
-        step.kind == Kind::accepted && std::abs(step.decrease / step.predicted_decrease - 1) < 0.1;
-    return accurate && gradient_ratio > 0.5 ? ++slow_steps_ : 0;
-  }
+bool is_slow_cycle(const StepOutcome& step, double gradient_ratio) {
+  return step.kind == Kind::accepted &&
+         std::abs(step.decrease / step.predicted_decrease - 1) < 0.1 && gradient_ratio > 0.5;
+}
 
- private:
-  int slow_steps_ = 0;
-};
+// Applies the remedies that come due as the number of slow steps grows.
+void remedy_slow_cycles(int before, int now, const MinimizeOptions& options,
+                        RecursionLevel& level) {
+  if (before < 2 && now >= 2) level.allow_revisits();
+  if (before < 5 && now >= 5 && !options.coarse_model) level.upgrade_coarse_models();
+}
+
+std::string step_limit_name(RecursionLevel& level, const MinimizeOptions& options) {
+  return join_text(options.norm == StepNorm::max ? "max-norm " : "", level.control().limit().name);
+}
+
+SolveState with_step_limit(SolveState state, RecursionLevel& level,
+                           const MinimizeOptions& options) {
+  const double limit = level.control().limit().value;
+  const bool has_limit = std::isnormal(limit);
+  state.step_limit_name = has_limit ? step_limit_name(level, options) : "";
+  state.step_limit = has_limit ? limit : 0;
+  return state;
+}
+
+// Puts a level that has just begun where an earlier solve left off, if there is one.
+SolveState take_up(const std::optional<SolveState>& earlier, const MinimizeOptions& options,
+                   RecursionLevel& level) {
+  const Evaluation& start = level.current();
+  if (!earlier) return {0, start.gradient_norm, start.value, start.magnitude};
+  if (earlier->step_limit_name == step_limit_name(level, options)) {
+    level.control().limit().value = earlier->step_limit;
+  }
+  remedy_slow_cycles(0, earlier->slow_steps, options, level);
+  return *earlier;
+}
+
+bool is_worth_saving(Status status) {
+  return status == Status::converged || status == Status::max_iterations ||
+         status == Status::interrupted;
+}
 
 // A rough start can have a gradient so large that a tiny share of it is met far from the minimum.
 // The objective has then shrunk by orders of magnitude, and still falls visibly with each step. One
 // whose minimum is zero does so for ever, hence the last condition.
-bool is_still_collapsing(const Evaluation& start, const Evaluation& now, double last_decrease,
-                         const Stopping& stopping) {
-  return now.magnitude < 1e-3 * start.magnitude &&
-         last_decrease > std::sqrt(stopping.rtol) * now.magnitude &&
+bool is_still_collapsing(const SolveState& state, const Evaluation& now, const Stopping& stopping) {
+  return now.magnitude < 1e-3 * state.start_magnitude &&
+         state.last_decrease > std::sqrt(stopping.rtol) * now.magnitude &&
          now.gradient_norm >
-             std::max(stopping.atol, std::pow(stopping.rtol, 4) * start.gradient_norm);
+             std::max(stopping.atol, std::pow(stopping.rtol, 4) * state.start_gradient_norm);
 }
 
 // `watched` is the caller's vector if a monitor may look at it.
-void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded,
+void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded, SolveState state,
                     const MinimizeOptions& options, const Stopping& stopping,
-                    Vector<double>* watched, Progress& progress) {
-  const Evaluation start = level.current();
-  double last_decrease = 0;
+                    Vector<double>* watched, Checkpoints* checkpoints, Progress& progress) {
+  const auto save = [&] { checkpoints->save(level.x(), with_step_limit(state, level, options)); };
   const auto record = [&] {
     if (level.current().gradient_error > 0 && level.current().gradient_norm <= progress.tolerance())
       level.refresh();
     if (watched != nullptr) level.store(*watched);
     return progress.record(level.current().gradient_norm, level.current().value,
-                           !is_still_collapsing(start, level.current(), last_decrease, stopping));
+                           !is_still_collapsing(state, level.current(), stopping));
   };
-  progress.set_reference(level.current().gradient_norm);
+  progress.set_reference(state.start_gradient_norm);
+  progress.resume_at(state.iteration);
   // Methods without a Hessian take many short steps, over which the gradient falls unevenly.
   StallWatch watch(level.current(), options.hessian == HessianKind::exact ? 60 : 300);
-  SlowCycleWatch slow_cycles;
   bool going = record();
   // The levels of an earlier solve are tried first.
   bool needs_levels = level.chooses_levels() && !level.has_coarser_level();
   StaleLevelsWatch stale_levels(needs_levels);
-  for (bool first = true; going; first = false) {
+  while (going) {
     if (needs_levels) {
       level.choose_levels(progress);
-      slow_cycles = {};
+      state.slow_steps = 0;
     }
-    const Descent descent = options.coarse_start && first ? Descent::solve : Descent::improve;
+    const Descent descent =
+        options.coarse_start && state.iteration == 0 ? Descent::solve : Descent::improve;
     const double norm_before = level.current().gradient_norm;
     const double tolerance = norm_before > progress.tolerance() ? progress.tolerance() : 0;
     const StepOutcome step = level.iterate(descent, tolerance, progress);
-    if (step.kind == Kind::accepted) last_decrease = step.decrease;
+    ++state.iteration;
+    if (step.kind == Kind::accepted) state.last_decrease = step.decrease;
     const double rate = level.current().gradient_norm / norm_before;
     needs_levels = level.chooses_levels() && stale_levels.update(step, rate, level, progress);
-    const int slow_steps = slow_cycles.update(step, rate);
-    if (slow_steps == 2) level.allow_revisits();
-    if (slow_steps == 5 && !options.coarse_model) level.upgrade_coarse_models();
+    if (is_slow_cycle(step, rate)) {
+      ++state.slow_steps;
+      remedy_slow_cycles(state.slow_steps - 1, state.slow_steps, options, level);
+    }
     going = step.kind == Kind::no_step
                 ? progress.stop(Status::non_finite,
                                 "no step can be computed: the Hessian is NaN or infinite, or the "
                                 "problem's scale is beyond the range of double precision")
                 : record() && unbounded.update(step, level) && watch.update(step, level, progress);
+    if (going && checkpoints != nullptr && checkpoints->is_due(state.iteration)) save();
   }
   if (progress.status() == Status::rounding_limit && level.current().gradient_error == 0 &&
       level.current().gradient_norm <= progress.tolerance()) {
@@ -133,6 +164,7 @@ void iterate_to_end(RecursionLevel& level, UnboundedWatch& unbounded,
   }
   unbounded.conclude(level, progress);
   level.report_evaluations(progress);
+  if (checkpoints != nullptr && is_worth_saving(progress.status())) save();
 }
 
 // Levels may have been chosen during the solve.
@@ -167,25 +199,30 @@ Minimizer::Minimizer(Minimizer&&) noexcept = default;
 Minimizer& Minimizer::operator=(Minimizer&&) noexcept = default;
 Minimizer::~Minimizer() = default;
 
-Report Minimizer::minimize(Vector<double>& x, const Stopping& stopping) {
-  return minimize(x, Bounds(std::nullopt), stopping);
+Report Minimizer::minimize(Vector<double>& x, const Stopping& stopping, Checkpoints* checkpoints) {
+  return minimize(x, Bounds(std::nullopt), stopping, checkpoints);
 }
 
-Report Minimizer::minimize(Vector<double>& x, const Bounds& bounds, const Stopping& stopping) {
+Report Minimizer::minimize(Vector<double>& x, const Bounds& bounds, const Stopping& stopping,
+                           Checkpoints* checkpoints) {
   const ProfileRegion region("terrace::minimize");
-  return objective_->context().ranks().together([&] { return run(x, bounds, stopping); });
+  return objective_->context().ranks().together(
+      [&] { return run(x, bounds, stopping, checkpoints); });
 }
 
-Report Minimizer::run(Vector<double>& x, const Bounds& bounds, const Stopping& stopping) {
+Report Minimizer::run(Vector<double>& x, const Bounds& bounds, const Stopping& stopping,
+                      Checkpoints* checkpoints) {
   require_alike("minimize", *objective_, x);
+  const auto earlier = checkpoints != nullptr ? checkpoints->restore(x) : std::nullopt;
   std::vector<LevelReport> levels = finest_->describe();
   if (finest_->chooses_levels()) levels.resize(RecursionLevel::kMostChosenLevels);
   Progress progress(x.context(), stopping, "gradient", std::move(levels));
   try {
     finest_->begin(x, bounds);
-    UnboundedWatch unbounded(*objective_, finest_->current().value);
-    iterate_to_end(*finest_, unbounded, options_, stopping, stopping.monitor ? &x : nullptr,
-                   progress);
+    const SolveState state = take_up(earlier, options_, *finest_);
+    UnboundedWatch unbounded(*objective_, state.start_value);
+    iterate_to_end(*finest_, unbounded, state, options_, stopping, stopping.monitor ? &x : nullptr,
+                   checkpoints, progress);
   } catch (...) {
     finest_->finish(x);
     throw;
@@ -198,13 +235,14 @@ Report Minimizer::run(Vector<double>& x, const Bounds& bounds, const Stopping& s
 }
 
 Report minimize(Objective& objective, Vector<double>& x, const MinimizeOptions& options,
-                const Stopping& stopping) {
-  return Minimizer(objective, options).minimize(x, stopping);
+                const Stopping& stopping, Checkpoints* checkpoints) {
+  return Minimizer(objective, options).minimize(x, stopping, checkpoints);
 }
 
 Report minimize(Objective& objective, Vector<double>& x, const Bounds& bounds,
-                const MinimizeOptions& options, const Stopping& stopping) {
-  return Minimizer(objective, options).minimize(x, bounds, stopping);
+                const MinimizeOptions& options, const Stopping& stopping,
+                Checkpoints* checkpoints) {
+  return Minimizer(objective, options).minimize(x, bounds, stopping, checkpoints);
 }
 
 }  // namespace terrace

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <terrace/solvers/nonlinear/bounds.hpp>
+#include <terrace/solvers/nonlinear/checkpoints.hpp>
 #include <terrace/solvers/nonlinear/minimize_options.hpp>
 #include <terrace/solvers/nonlinear/objective.hpp>
 #include <terrace/solvers/stopping.hpp>
@@ -21,15 +22,18 @@ class Minimizer {
   ~Minimizer();
 
   /// `x` holds the start, and then the last accepted iterate, also while a monitor runs and after
-  /// an exception.
-  Report minimize(Vector<double>& x, const Stopping& stopping = {});
+  /// an exception. `checkpoints` may replace the start by the iterate of an earlier solve.
+  Report minimize(Vector<double>& x, const Stopping& stopping = {},
+                  Checkpoints* checkpoints = nullptr);
 
   /// Keeps every iterate within the bounds. The start is projected onto them, and the gradient is
   /// measured without its entries at binding ones.
-  Report minimize(Vector<double>& x, const Bounds& bounds, const Stopping& stopping = {});
+  Report minimize(Vector<double>& x, const Bounds& bounds, const Stopping& stopping = {},
+                  Checkpoints* checkpoints = nullptr);
 
  private:
-  Report run(Vector<double>& x, const Bounds& bounds, const Stopping& stopping);
+  Report run(Vector<double>& x, const Bounds& bounds, const Stopping& stopping,
+             Checkpoints* checkpoints);
 
   Objective* objective_;
   MinimizeOptions options_;
@@ -41,8 +45,9 @@ class Minimizer {
 
 /// Sets up and minimizes once.
 Report minimize(Objective& objective, Vector<double>& x, const MinimizeOptions& options = {},
-                const Stopping& stopping = {});
+                const Stopping& stopping = {}, Checkpoints* checkpoints = nullptr);
 Report minimize(Objective& objective, Vector<double>& x, const Bounds& bounds,
-                const MinimizeOptions& options = {}, const Stopping& stopping = {});
+                const MinimizeOptions& options = {}, const Stopping& stopping = {},
+                Checkpoints* checkpoints = nullptr);
 
 }  // namespace terrace

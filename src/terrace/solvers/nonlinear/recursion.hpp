@@ -80,6 +80,7 @@ class RecursionLevel {
 
   const Vector<double>& x() const { return *state_.x; }
   const Evaluation& current() const { return state_.current; }
+  StepControl& control() { return *state_.control; }
   /// Null without bounds.
   const FeasibleSet* bounds() const { return state_.bounds(); }
   /// In the norm that steps are measured in.

@@ -37,6 +37,7 @@ class TrustRegion final : public StepControl {
  public:
   explicit TrustRegion(double radius) : radius_(radius) {}
 
+  Limit limit() override { return {"radius", radius_}; }
   bool has_limit() const override { return radius_ < kInfinity; }
   void limit_to(const LineModel& /*line*/, double length) override { radius_ = length; }
   double allowed_length(double /*shift*/) const override { return radius_; }
@@ -78,6 +79,7 @@ class CubicRegularization final : public StepControl {
  public:
   explicit CubicRegularization(double weight) : weight_(weight) {}
 
+  Limit limit() override { return {"cubic weight", weight_}; }
   bool has_limit() const override { return weight_ > 0; }
   void limit_to(const LineModel& line, double length) override {
     weight_ = (line.slope / length - std::min(line.curvature, line.slope / length / 2)) / length;
@@ -121,6 +123,7 @@ class CubicRegularization final : public StepControl {
 // where the model has no minimizer.
 class LineSearch final : public StepControl {
  public:
+  Limit limit() override { return {"reach", reach_}; }
   bool has_limit() const override { return reach_ < kInfinity; }
   void limit_to(const LineModel& /*line*/, double length) override { reach_ = length; }
   double allowed_length(double shift) const override {
@@ -154,6 +157,7 @@ class LineSearch final : public StepControl {
 // each level keeps its own: the parent's would make coarse steps as short as fine ones.
 class QuadraticRegularization final : public StepControl {
  public:
+  Limit limit() override { return {"quadratic weight", weight_}; }
   bool has_limit() const override { return weight_ > 0; }
   void limit_to(const LineModel& line, double length) override { weight_ = line.slope / length; }
   double allowed_length(double /*shift*/) const override { return kInfinity; }

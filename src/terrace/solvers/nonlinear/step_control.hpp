@@ -29,6 +29,13 @@ class StepControl {
 
   virtual bool has_limit() const = 0;
 
+  /// The number that sets the limit, for checkpoints.
+  struct Limit {
+    const char* name;
+    double& value;
+  };
+  virtual Limit limit() = 0;
+
   /// Brings in a limit under which a step along `line` has about this length.
   virtual void limit_to(const LineModel& line, double length) = 0;
 
