@@ -80,7 +80,13 @@ if(TERRACE_BUILD_COMMAND)
     GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
   target_compile_features(terrace_command_tests PRIVATE cxx_std_17)
   target_compile_definitions(terrace_command_tests PRIVATE
-    TERRACE_COMMAND="$<TARGET_FILE:terrace_command>")
+    TERRACE_COMMAND="$<TARGET_FILE:terrace_command>"
+    TERRACE_VERSION_1_CHECKPOINT="${CMAKE_CURRENT_SOURCE_DIR}/apps/data/version_1.checkpoint")
+  if(TERRACE_ENABLE_MPI)
+    list(JOIN rank_test_environment " " settings)
+    target_compile_definitions(terrace_command_tests PRIVATE
+      "TERRACE_LAUNCHER=\"env ${settings} OMPI_MCA_odls_base_sigkill_timeout=0 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}\"")
+  endif()
   add_dependencies(terrace_command_tests terrace_command)
   add_test(NAME terrace_command_tests COMMAND terrace_command_tests --gtest_brief=1)
 endif()

@@ -23,7 +23,8 @@ class Command : public testing::Test {
     const ScratchFolder streams;
     std::ostringstream line;
     line << "cd " << folder_ / ""
-         << " && " << environment_ << ' ' << std::quoted(TERRACE_COMMAND) << " >" << streams / "out"
+         << " && " << environment_ << ' ' << launcher_ << ' ' << std::quoted(TERRACE_COMMAND)
+         << " >" << streams / "out"
          << " 2>" << streams / "err" << ' ' << arguments;
     const int status = std::system(line.str().c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams / "out"),
@@ -47,7 +48,15 @@ class Command : public testing::Test {
                                            testing::HasSubstr(explanation)));
   }
 
+  /// A build without MPI has only one.
+  void use_ranks([[maybe_unused]] int count) {
+#ifdef TERRACE_LAUNCHER
+    launcher_ = TERRACE_LAUNCHER " " + std::to_string(count);
+#endif
+  }
+
   ScratchFolder folder_;
+  std::string launcher_;
   std::string environment_;  ///< Assignments to put before the command.
 };
 

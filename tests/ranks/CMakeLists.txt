@@ -20,6 +20,8 @@ terrace_add_rank_tests(terrace_rank_grid_tests grid)
 terrace_add_rank_tests(terrace_rank_sparse_tests sparse)
 target_link_libraries(terrace_rank_sparse_tests PRIVATE terrace_test_dense terrace_test_matrices)
 terrace_add_rank_tests(terrace_rank_diffusion_tests diffusion)
+terrace_add_rank_tests(terrace_rank_file_tests files)
+target_link_libraries(terrace_rank_file_tests PRIVATE Terrace::io ZLIB::ZLIB)
 
 terrace_add_rank_tests(terrace_rank_fem_tests fem)
 target_link_libraries(terrace_rank_fem_tests PRIVATE

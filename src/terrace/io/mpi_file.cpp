@@ -11,7 +11,8 @@ class MpiFile final : public OpenFile {
  public:
   MpiFile(const std::filesystem::path& path, Access access, std::string action)
       : OpenFile(std::move(action)) {
-    check(MPI_File_open(MPI_COMM_SELF, path.c_str(),
+    // Open MPI 4.1 cannot open a path of one letter.
+    check(MPI_File_open(MPI_COMM_SELF, std::filesystem::absolute(path).c_str(),
                         access == Access::read ? MPI_MODE_RDONLY : MPI_MODE_WRONLY, MPI_INFO_NULL,
                         &handle_));
     MPI_File_set_errhandler(handle_, MPI_ERRORS_RETURN);
