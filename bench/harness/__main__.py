@@ -171,7 +171,7 @@ def main(words: list[str] | None = None) -> int:
     arguments = _parser().parse_args(words)
     try:
         return int(arguments.action(arguments))
-    except (InputError, OSError) as error:
+    except (InputError, OSError, MemoryError) as error:
         say(f"study: error: {error}")
         return BAD_INPUT
     except KeyboardInterrupt:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -35,7 +35,7 @@ class Case:
 
     @staticmethod
     def from_json(values: Json) -> "Case":
-        return Case(**values | {"placement": Placement(**values["placement"])})
+        return replace(Case(**values), placement=Placement(**values["placement"]))
 
     def name(self, method: str | None = None) -> str:
         labels = (self.problem, self.size, self.solver, method or self.method)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -49,7 +50,7 @@ class Placement:
                 "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
                 "PRTE_MCA_hwloc_default_binding_policy": "none",
             }
-        elif self.options:
+        elif any(re.search(r"^-.*(bind|map-by)", option) for option in self.options):
             # The user places the ranks. Bound threads of unbound ranks would share the first cores.
             usual = {"OMP_PROC_BIND": "false"}
         else:

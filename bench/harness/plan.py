@@ -47,7 +47,7 @@ class Plan:
 
     @staticmethod
     def from_json(values: Json) -> "Plan":
-        parts = {
+        parts: Json = {
             "cases": [Case.from_json(case) for case in values["cases"]],
             "network": values["network"] and Network(**values["network"]),
             "modelled": [Modelled(**problem) for problem in values["modelled"]],

@@ -143,9 +143,10 @@ def _levels(problem: str, result: Result) -> Plot:
     time.set_yticks(rows, [f"{short(level['unknowns'])} on {level['ranks']}" for level in levels])
     time.set_ylabel("unknowns on ranks")
     time.xaxis.set_major_formatter(EngFormatter("s"))
-    time.locator_params(axis="x", nbins=5)
+    time.locator_params(axis="x", nbins=4)
     share.set_yticks([])
     share.xaxis.set_major_formatter(PercentFormatter(1))
+    figure.set_figheight(max(3.7, 1.5 + 0.22 * len(levels)))
     add_legend(figure)
     caption = (
         f"Method {result.case['method']}. Each part is its maximum over the ranks, so a rank that "
@@ -219,7 +220,7 @@ def projection_plot(projection: Json) -> Plot:
         deviations = [deviation(check, key) for check in checks]
         errors.plot(counted, deviations, marker, color=colour, fillstyle="none", label=key)
     limit = max(0.05, *map(abs, errors.get_ylim()))
-    errors.set(ylim=(-limit, limit), ylabel="predicted over counted, less 1")
+    errors.set(ylim=(-limit, limit), ylabel="deviation of the model")
     errors.yaxis.set_major_formatter(PercentFormatter(1))
     count_axis(errors, "ranks", counted or [2])
     add_legend(figure)

@@ -30,9 +30,9 @@ def _context(plan: Plan, records: list[tuple[Case, Record]]) -> Json:
     machine = dict(records[0][1].machine)
     build = machine.pop("build")
     versions = {
-        f"{TERRACE if key == 'version' else key}_version": value
-        for key, value in build.items()
-        if isinstance(value, str) and key != "back_end"
+        f"{key}_version": build[key]
+        for key in ("kokkos", "kokkos_kernels", "compiler", "mpi", "hypre")
+        if key in build
     }
     for case, record in records:
         for report in record.outcome.reports:
@@ -49,6 +49,7 @@ def _context(plan: Plan, records: list[tuple[Case, Record]]) -> Json:
         "study": plan.name,
         "commit": plan.commit,
         "back_end": build["back_end"],
+        "terrace_version": build["version"],
         **versions,
     }
 
@@ -60,7 +61,7 @@ def _methods(case: Case, record: Record) -> list[str]:
 
 def _family(index: int, case: Case, record: Record, method: str) -> list[Json]:
     outcome = record.outcome
-    head = {
+    head: Json = {
         "name": case.name(method),
         "family_index": index,
         "per_family_instance_index": 0,
@@ -69,7 +70,7 @@ def _family(index: int, case: Case, record: Record, method: str) -> list[Json]:
         "repetitions": max(1, len(outcome.reports)),
         "threads": case.placement.threads,
     }
-    labels = {
+    labels: Json = {
         "host_name": record.machine["host_name"],
         "case": {
             **{key: getattr(case, key) for key in ("task", "problem", "size", "solver", "studies")},

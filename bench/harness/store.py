@@ -40,7 +40,7 @@ class Store:
         if not self._path(case).exists():
             return None
         values = read_json(self._path(case))
-        return Record(**values | {"outcome": Outcome(**values["outcome"])})
+        return Record(Outcome(**values["outcome"]), values["machine"], values["date"])
 
     def forget(self, case: Case) -> None:
         self._path(case).unlink(missing_ok=True)

@@ -172,7 +172,7 @@ def _grid_sizes(table: Table) -> list[Size]:
 
 
 def _matrix_file(table: Table, folder: Path) -> MatrixFile:
-    path = (folder / Path(table.one("file", TEXT)).expanduser()).absolute()
+    path = (folder / table.one("file", TEXT)).absolute()
     try:
         symmetry = mminfo(path)[5]
     except (OSError, EOFError, ValueError) as error:
