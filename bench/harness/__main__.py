@@ -1,6 +1,7 @@
 """Runs scaling studies, and turns their results into plots. See docs/studies.md."""
 
 import argparse
+import io
 import os
 import shlex
 import signal
@@ -180,6 +181,8 @@ def main(words: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name need not fit the locale.
     # Slurm ends a job with SIGTERM. The ranks must end with it.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:

@@ -13,12 +13,14 @@ Json: TypeAlias = dict[str, Any]
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
+    if isinstance(content, str):
+        content = content.encode(errors="surrogateescape")
     path.parent.mkdir(parents=True, exist_ok=True)
     # Jobs on different nodes may have the same process number.
     scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with scratch.open("wb") as file:
-            file.write(content if isinstance(content, bytes) else os.fsencode(content))
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         scratch.replace(path)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -31,7 +32,10 @@ FLAG = Kind[bool]("true or false", lambda value: isinstance(value, bool))
 TEXT = Kind[str](
     "text", lambda value: isinstance(value, str) and value.strip() != "" and "\0" not in value
 )
-LINE = Kind[str]("one line of text", lambda value: TEXT.accepts(value) and value.isprintable())
+LINE = Kind[str](
+    "one line of text",
+    lambda value: TEXT.accepts(value) and not re.search(r"[\x00-\x1f\x7f-\x9f]", value),
+)
 TABLE = Kind[dict[str, Any]]("a table", lambda value: isinstance(value, dict))
 
 
