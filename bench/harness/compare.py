@@ -4,6 +4,7 @@ import statistics
 from dataclasses import dataclass
 
 from .errors import InputError
+from .plan import CALIBRATION
 from .results import Result, Results
 
 # These should not differ between two runs that are compared.
@@ -47,8 +48,9 @@ def _verdict(name: str, old: Result | None, new: Result | None, threshold: float
     allowed = 1 + threshold + max(_noise(old), _noise(new))
     text = f"{1e3 * old.time:.4g} -> {1e3 * new.time:.4g} ms, x{ratio:.2f}"
     faults = []
-    if new.best.get("case", {}).get("oversubscribed"):
-        text += " (oversubscribed: not judged)"
+    case = new.best.get("case", {})
+    if case.get("oversubscribed") or case.get("method") == CALIBRATION:
+        text += " (only its counts are judged)"
     elif ratio > allowed:
         faults.append(f"slower than the allowed x{allowed:.2f}")
     elif ratio < 1 / allowed:

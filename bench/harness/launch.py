@@ -65,8 +65,9 @@ class Placement:
         usual |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
         environment = usual | dict(os.environ) | {"OMP_NUM_THREADS": str(self.threads)}
         # Open MPI passes only these on to other nodes.
-        passed = ";".join(name for name in environment if name.startswith("OMP_"))
-        return {"OMPI_MCA_mca_base_env_list": passed} | environment
+        passed = [name for name in environment if name.startswith("OMP_")]
+        passed += filter(None, [environment.get("OMPI_MCA_mca_base_env_list")])
+        return environment | {"OMPI_MCA_mca_base_env_list": ";".join(passed)}
 
 
 @dataclass(frozen=True)
