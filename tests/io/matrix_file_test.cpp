@@ -37,7 +37,7 @@ TEST(MatrixFile, ReadsAndWritesAComponentPerColumn) {
   write_file(folder / "in.mtx", text);
   write_npy(folder / "in.npy", "(3, 2)", {1, 2, 3, 4, 5, 6});
   for (const char* name : {"in.mtx", "in.npy"}) {
-    const Vector<double> columns = ColumnsReader(folder / name).read(Context());
+    const Vector<double> columns = ColumnsReader(Context(), folder / name).read();
     EXPECT_THAT(on_host(columns.component(1).view()), ElementsAre(2, 4, 6));
     write_columns(folder / "out.MTX", columns);
     write_columns(folder / "out.npy", columns);
@@ -50,7 +50,7 @@ TEST(MatrixFile, ReadsAndWritesAComponentPerColumn) {
 
 TEST(MatrixFile, RefusesArraysThatAreNoColumnsOfNumbers) {
   const ScratchFolder folder;
-  const auto read = [&] { ColumnsReader(folder / "a.npy").read(Context()); };
+  const auto read = [&] { ColumnsReader(Context(), folder / "a.npy").read(); };
   write_npy(folder / "a.npy", "(1, 1, 2)", {1, 2});
   EXPECT_THAT(read, ThrowsMessage<Error>(HasSubstr("a.npy has shape (1, 1, 2)")));
   write_npy(folder / "a.npy", "(2, 2)", {1, 2, std::nan(""), 4});

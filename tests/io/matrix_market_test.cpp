@@ -253,7 +253,10 @@ TEST_F(MatrixMarket, ReadsMoreEntriesThanOneBlockHolds) {
 }
 
 TEST_F(MatrixMarket, WritesTheShortestDigitsThatReadBackTheSame) {
-  EXPECT_EQ(encode_matrix_market({0.1, -2, 1e-300}, 3, 1),
+  const auto encode = [](const std::vector<double>& values, Index rows, Index columns) {
+    return matrix_market_header(rows, columns) + matrix_market_lines(values.data(), rows * columns);
+  };
+  EXPECT_EQ(encode({0.1, -2, 1e-300}, 3, 1),
             banner("array real general") + "3 1\n0.1\n-2\n1e-300\n");
   std::mt19937_64 random(5);
   std::vector<double> values = {-0.0, -2.2250738585072014e-308};
@@ -263,7 +266,7 @@ TEST_F(MatrixMarket, WritesTheShortestDigitsThatReadBackTheSame) {
     std::memcpy(&value, &bits, sizeof(value));
     if (std::isfinite(value)) values.push_back(value);
   }
-  EXPECT_TRUE(bytes_of(dense(encode_matrix_market(values, 1000, 3))) == bytes_of(values));
+  EXPECT_TRUE(bytes_of(dense(encode(values, 1000, 3))) == bytes_of(values));
 }
 
 TEST_F(MatrixMarket, NamesTheLineOfABadEntry) {

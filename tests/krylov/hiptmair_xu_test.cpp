@@ -238,10 +238,10 @@ TEST(HiptmairXu, SolvesTheProblemOfHypresTests) {
   const Context context;
   const std::string stem = data->string() + "/matrices/hcurl/ams_";
   const SparseMatrix a = read_matrix(context, stem + "A.mtx");
-  const Vector<double> b = ColumnsReader(stem + "b.mtx").read(context);
+  const Vector<double> b = ColumnsReader(context, stem + "b.mtx").read();
   SparseSolver solver(a, {},
                       hints_of(read_matrix(context, stem + "G.mtx"),
-                               ColumnsReader(stem + "coords.mtx").read(context)));
+                               ColumnsReader(context, stem + "coords.mtx").read()));
   Vector<double> x = zeros_like(a);
   // Rounding the solution to double leaves a relative residual near 1e-8.
   const Report report = solver.solve(b, x, {1e-7});

@@ -14,10 +14,6 @@ std::string shape_text(const Shape& shape);
 
 enum class Infinities { refused, allowed };
 
-/// Throws an Error with the file's name and the index if a value is NaN, or a refused infinity.
-void require_numbers(const std::string& name, const std::vector<double>& values, const Shape& shape,
-                     Infinities infinities);
-
 /// The same array with its first `count` axes in reverse order.
 std::vector<double> reverse_axes(const std::vector<double>& values, const Shape& shape,
                                  std::size_t count);

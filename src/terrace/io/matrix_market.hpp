@@ -3,8 +3,7 @@
 // Matrix Market files on the host, plain or gzipped. Nothing here needs Kokkos to be initialized;
 // matrix_file.hpp reads into a SparseMatrix or a Vector.
 
-#include <terrace/io/matrix_market_syntax.hpp>
-#include <terrace/io/text_file.hpp>
+#include <terrace/io/entry_stream.hpp>
 
 namespace terrace {
 
@@ -15,22 +14,25 @@ struct HostMatrix {
   HostArray<std::size_t> offsets;
   HostArray<int> indices;
   HostArray<double> values;
+
+  RowArrays allocate(int row_count, int column_count, Index entries);
+  /// Into zeros, column after column.
+  void scatter(double* dense) const;
 };
 
 /// Reads any real-valued form, once, as a sparse or as a dense matrix. Bad input is an Error that
 /// names the file and the line.
 class MatrixMarketReader {
  public:
-  /// Stays in a core's cache with the entries made from it.
-  static constexpr std::size_t kPieceBytes = 256 << 10;
+  static constexpr std::size_t kPieceBytes = detail::EntryStream::kPieceBytes;
 
   /// Reads only the header, and throws if it promises more than the file can hold. The text is
   /// read `piece_bytes` at a time, which no line may exceed.
   explicit MatrixMarketReader(const std::filesystem::path& path,
                               std::size_t piece_bytes = kPieceBytes);
 
-  int rows() const { return header_.rows; }
-  int columns() const { return header_.columns; }
+  int rows() const { return static_cast<int>(header().rows); }
+  int columns() const { return static_cast<int>(header().columns); }
 
   /// Mirrors a symmetric matrix, sorts rows and sums repeated entries. Zeros are kept, except those
   /// of an array.
@@ -47,24 +49,16 @@ class MatrixMarketReader {
   void read_dense(const std::function<double*()>& allocate);
 
  private:
-  using Sink = std::function<void(std::vector<detail::Triplet>&)>;
-  class Worker;
+  const detail::MatrixMarketHeader& header() const { return stream_.header(); }
+  void read_entries(const detail::EntryStream::Sink& sink);
 
-  void read_header();
-  void read_entries(const Sink& sink);
-  void place_in_array(std::vector<detail::Triplet>& entries);
-  void require_room(double bytes) const;
-  [[noreturn]] void fail(Index line, const std::string& cause);
-
-  std::string name_;
-  detail::TextFile text_;
-  detail::MatrixMarketHeader header_;
-  Index lines_ = 0, entries_ = 0;  // Those behind us.
-  int array_row_ = 0, array_column_ = 0;
+  detail::EntryStream stream_;
 };
 
-/// The text of a dense matrix given column after column, in the fewest digits that read back the
-/// same.
-std::string encode_matrix_market(const std::vector<double>& values, Index rows, Index columns);
+/// The start of the text of a dense matrix, whose values follow column after column.
+std::string matrix_market_header(Index rows, Index columns);
+
+/// A line for each value, in the fewest digits that read back the same.
+std::string matrix_market_lines(const double* values, Index count);
 
 }  // namespace terrace

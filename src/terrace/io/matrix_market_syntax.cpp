@@ -107,8 +107,9 @@ class Scanner {
 
   Index integer(const char* name, Index least, Index greatest) {
     skip_blanks();
-    std::uint32_t number = 0;
-    const auto [after, error] = std::from_chars(at_, end_, number);
+    std::uint64_t digits = 0;
+    const auto [after, error] = std::from_chars(at_, end_, digits);
+    const auto number = static_cast<Index>(digits);
     if (error != std::errc() || !ends_word(*after) || number < least || number > greatest) {
       return unusual_integer(word(), name, least, greatest);
     }
@@ -156,13 +157,11 @@ bool starts_with(std::string_view text, std::string_view start) {
   return text.substr(0, start.size()) == start;
 }
 
-Triplet parse_entry(Scanner& scanner, const MatrixMarketHeader& header) {
-  Triplet entry{0, 0, 1};
+Entry parse_entry(Scanner& scanner, const MatrixMarketHeader& header) {
+  Entry entry{0, 0, 1};
   if (!header.is_array) {
-    entry.row = static_cast<int>(scanner.integer("row", 1, header.rows)) - 1;
-    if (!header.is_vector) {
-      entry.column = static_cast<int>(scanner.integer("column", 1, header.columns)) - 1;
-    }
+    entry.row = scanner.integer("row", 1, header.rows) - 1;
+    if (!header.is_vector) entry.column = scanner.integer("column", 1, header.columns) - 1;
   }
   if (!header.is_pattern) entry.value = scanner.value();
   if (scanner.has_word()) {
@@ -217,18 +216,21 @@ bool parse_banner(std::string_view line, MatrixMarketHeader& header) {
   return true;
 }
 
-bool parse_sizes(std::string_view line, MatrixMarketHeader& header) {
+bool parse_sizes(std::string_view line, Index largest_extent, MatrixMarketHeader& header) {
   Scanner scanner(line);
   if (!scanner.has_word()) return false;
-  const Index rows = scanner.integer("number of rows", 0, kMaxExtent);
-  const Index columns = header.is_vector ? 1 : scanner.integer("number of columns", 0, kMaxExtent);
+  const Index rows = scanner.integer("number of rows", 0, largest_extent);
+  const Index columns =
+      header.is_vector ? 1 : scanner.integer("number of columns", 0, largest_extent);
   if (header.symmetry != Symmetry::general && rows != columns) {
     fail("a matrix with a symmetry must be square, not ", rows, " x ", columns);
   }
-  header.rows = static_cast<int>(rows);
-  header.columns = static_cast<int>(columns);
+  header.rows = rows;
+  header.columns = columns;
   if (!header.is_array) {
     header.listed = scanner.integer("number of entries", 0, std::numeric_limits<Index>::max());
+  } else if (rows > 0 && columns >= std::numeric_limits<Index>::max() / rows) {
+    fail("no file can hold an array of ", rows, " x ", columns);
   } else if (header.symmetry == Symmetry::general) {
     header.listed = rows * columns;
   } else {
@@ -247,9 +249,9 @@ bool parse_sizes(std::string_view line, MatrixMarketHeader& header) {
   parsed.entries.clear();
   for (Scanner scanner(text); !scanner.done(); scanner.next_line(), ++parsed.lines) {
     if (!scanner.has_word()) continue;
-    const Triplet entry = parse_entry(scanner, header);
+    const Entry entry = parse_entry(scanner, header);
     if (limit-- == 0) fail("there are more entries than the ", header.listed, " of the header");
-    Triplet& stored = parsed.entries.emplace_back();
+    Entry& stored = parsed.entries.emplace_back();
     stored.row = entry.row;
     stored.column = entry.column;
     stored.value = entry.value;

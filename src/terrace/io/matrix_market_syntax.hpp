@@ -13,8 +13,8 @@ struct MatrixMarketHeader {
   bool is_array = false;    ///< Lines have no indices, and go down the columns.
   bool is_pattern = false;  ///< Lines have no value, which is 1.
   Symmetry symmetry = Symmetry::general;
-  int rows = 0;
-  int columns = 1;
+  Index rows = 0;
+  Index columns = 1;
   Index listed = 0;  ///< The entries in the file, before any mirroring.
 
   int numbers_per_entry() const {
@@ -24,12 +24,12 @@ struct MatrixMarketHeader {
 
 /// Each returns false for a blank line or a comment.
 bool parse_banner(std::string_view line, MatrixMarketHeader& header);
-bool parse_sizes(std::string_view line, MatrixMarketHeader& header);
+bool parse_sizes(std::string_view line, Index largest_extent, MatrixMarketHeader& header);
 
 /// What `parse_entries` made of a text. After a TextFault it holds the lines before the bad one.
 struct ParsedLines {
   Index lines = 0;
-  std::vector<Triplet> entries;  ///< Those of an array have only their values.
+  std::vector<Entry> entries;  ///< Those of an array have only their values.
 };
 
 /// More than `limit` entries are a fault.

@@ -12,7 +12,6 @@
 #include <terrace/io/npy.hpp>
 #include <terrace/kernels/error.hpp>
 #include <terrace/kernels/memory.hpp>
-#include <xtensor/xadapt.hpp>
 #include <xtensor/xnpy.hpp>
 #include <xtl/xhalf_float.hpp>
 #include <xtl/xplatform.hpp>
@@ -50,10 +49,6 @@ bool is_extent(const nlohmann::json& number) {
 }
 
 }  // namespace
-
-std::string encode_npy(const std::vector<double>& values, const Shape& shape) {
-  return xt::dump_npy(xt::adapt(values, std::vector<std::size_t>(shape.begin(), shape.end())));
-}
 
 std::string encode_npy_header(const Shape& shape) {
   std::ostringstream header;

@@ -6,10 +6,7 @@
 
 namespace terrace {
 
-/// The bytes of a NumPy file that holds `values` with this shape.
-std::string encode_npy(const std::vector<double>& values, const Shape& shape);
-
-/// What comes before the values in such a file.
+/// What comes before the values in a NumPy file of doubles with this shape.
 std::string encode_npy_header(const Shape& shape);
 
 /// Reads a NumPy file of floats, integers or booleans, in either memory order and byte order.

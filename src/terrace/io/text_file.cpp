@@ -1,8 +1,8 @@
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <limits>
 #include <terrace/io/text_file.hpp>
 #include <terrace/kernels/error.hpp>
 
@@ -21,10 +21,30 @@ TextFile::TextFile(const std::filesystem::path& path, std::size_t piece_bytes)
   const double expansion = gzdirect(file_.get()) != 0 ? 1 : 1032;
   const auto bytes = static_cast<double>(std::filesystem::file_size(path, error));
   capacity_ = error ? std::numeric_limits<double>::infinity() : expansion * bytes;
+  if (!error && expansion == 1) plain_bytes_ = static_cast<Index>(bytes);
+}
+
+std::optional<ByteRange> TextFile::rest() const {
+  if (!plain_bytes_) return std::nullopt;
+  return ByteRange{gztell(file_.get()) - static_cast<Index>(pending_.size()), *plain_bytes_};
+}
+
+// Moves to the first line that begins at `offset` or later, and returns where that is.
+Index TextFile::seek_line(Index offset) {
+  gzseek(file_.get(), offset - 1, SEEK_SET);
+  for (int byte = 0; byte >= 0 && byte != '\n';) byte = gzgetc(file_.get());
+  return gztell(file_.get());
+}
+
+void TextFile::keep_lines_in(ByteRange bytes) {
+  const Index end = seek_line(bytes.end);
+  bytes_left_ = end - seek_line(bytes.begin);
+  capacity_ = static_cast<double>(bytes_left_);
 }
 
 std::size_t TextFile::read(char* to, std::size_t bytes) {
   if (!damage_.empty()) return 0;
+  bytes = std::min(bytes, bytes_left_);
   const int count = gzread(file_.get(), to, static_cast<unsigned>(bytes));
   const int read_error = errno;
   int status = Z_OK;
@@ -37,7 +57,9 @@ std::size_t TextFile::read(char* to, std::size_t bytes) {
   } else if (status != Z_OK) {
     damage_ = "the gzip stream is corrupt";
   }
-  return count > 0 ? count : 0;
+  if (count <= 0) return 0;
+  bytes_left_ -= count;
+  return count;
 }
 
 std::string_view TextFile::next(std::vector<char>& buffer) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 #include <terrace/io/host_threads.hpp>
 #include <terrace/io/triplets.hpp>
@@ -135,7 +136,8 @@ struct Triplets::Block {
   int least_row = INT_MAX, greatest_row = -1;  // Mirror images included.
 };
 
-void Triplets::append(const Triplet* first, Index count) {
+template <class Item>
+void Triplets::append(const Item* first, Index count) {
   size_ += count;
   while (count > 0) {
     if (blocks_.empty() || blocks_.back()->size == blocks_.back()->triplets.size()) {
@@ -145,15 +147,17 @@ void Triplets::append(const Triplet* first, Index count) {
     Block& block = *blocks_.back();
     const Index taken = std::min(count, block.triplets.size() - block.size);
     const bool mirrored = symmetry_ != Symmetry::general;
+    Triplet* const out = block.triplets.data() + block.size;
     int least = block.least_row, greatest = block.greatest_row, below = 0, above = 0;
     for (Index n = 0; n < taken; ++n) {
-      const int row = first[n].row, other = mirrored ? first[n].column : row;
+      const auto row = static_cast<int>(first[n].row), column = static_cast<int>(first[n].column);
+      out[n] = {row, column, first[n].value};
+      const int other = mirrored ? column : row;
       least = std::min(least, std::min(row, other));
       greatest = std::max(greatest, std::max(row, other));
       below += row > other ? 1 : 0;
       above += row < other ? 1 : 0;
     }
-    std::copy_n(first, taken, block.triplets.data() + block.size);
     block.size += taken;
     block.least_row = least;
     block.greatest_row = greatest;
@@ -162,6 +166,16 @@ void Triplets::append(const Triplet* first, Index count) {
     first += taken;
     count -= taken;
   }
+}
+
+template void Triplets::append(const Triplet*, Index);
+template void Triplets::append(const Entry*, Index);
+
+void Triplets::splice(Triplets other) {
+  size_ += other.size_;
+  below_ += other.below_;
+  above_ += other.above_;
+  std::move(other.blocks_.begin(), other.blocks_.end(), std::back_inserter(blocks_));
 }
 
 std::optional<Triplet> Triplets::find_mirrored_pair() const {
@@ -174,15 +188,16 @@ std::optional<Triplet> Triplets::find_mirrored_pair() const {
     });
   }
   std::sort(images.begin(), images.end());
+  std::optional<Triplet> least;
   for (const auto& block : blocks_) {
     for (Index n = 0; n < block->size; ++n) {
       const Triplet& entry = block->triplets[n];
-      if (std::binary_search(images.begin(), images.end(), std::pair(entry.row, entry.column))) {
-        return entry;
-      }
+      const std::pair position(entry.row, entry.column);
+      if (least && position >= std::pair(least->row, least->column)) continue;
+      if (std::binary_search(images.begin(), images.end(), position)) least = entry;
     }
   }
-  return std::nullopt;
+  return least;
 }
 
 Triplets::Compressed Triplets::compress(const AllocateRows& allocate) && {

@@ -20,7 +20,14 @@ using AllocateRows = std::function<RowArrays(Index entries)>;
 
 namespace detail {
 
-/// Counted from 0.
+/// As a file gives it, but counted from 0.
+struct Entry {
+  Index row;
+  Index column;
+  double value;
+};
+
+/// An entry in the numbering of one process.
 struct Triplet {
   int row;
   int column;
@@ -40,9 +47,14 @@ class Triplets {
   Triplets(int rows, Symmetry symmetry, Index limit)
       : rows_(rows), symmetry_(symmetry), room_(limit) {}
 
-  void append(const Triplet* first, Index count);
+  /// Takes Triplets, or Entries whose indices fit one.
+  template <class Item>
+  void append(const Item* first, Index count);
 
-  /// One whose mirror image is listed as well, in spite of a symmetry.
+  /// Appends all of another's, which has the same rows and symmetry, without copying them.
+  void splice(Triplets other);
+
+  /// The least below the diagonal whose mirror image is listed as well, in spite of a symmetry.
   std::optional<Triplet> find_mirrored_pair() const;
 
   struct Compressed {

@@ -1,8 +1,11 @@
 #include <cmath>
+#include <numeric>
 #include <ranks/fem/spread.hpp>
+#include <ranks/support/grids.hpp>
 #include <support/host_callbacks.hpp>
 #include <support/mesh_energy.hpp>
 #include <terrace/kernels/sparse/near_null.hpp>
+#include <terrace/problems/semilinear.hpp>
 #include <terrace/solvers/nonlinear/subspace_correction.hpp>
 
 namespace terrace::test {
@@ -92,6 +95,14 @@ TEST(SparseObjectiveOnRanks, EachMethodTakesTheIterationsOfOneRank) {
   }
 }
 
+TEST(SparseObjectiveOnRanks, GathersSmallLevels) {
+  const MeshEnergy energy = film(60);
+  const Report expected = solve(objective_of(Context(), energy), {}).report;
+  const Report found = solve(objective_of(Context(world({})), energy), {}).report;
+  EXPECT_THAT(found.iterations(), IsCloseToCount(expected.iterations()));
+  EXPECT_EQ(found.levels.at(1).ranks, 1);
+}
+
 TEST(SparseObjectiveOnRanks, KeepsBounds) {
   expect_as_on_one_rank(film(24), Method::rmtr, 1, 0.15);
 }
@@ -159,6 +170,31 @@ TEST(SubspacesOnRanks, EachRankGivesItsPart) {
     EXPECT_LT(deviation(found.u, expected.u), 1e-3);
     EXPECT_EQ(found.report.levels.at(2).unknowns, expected.report.levels.at(2).unknowns);
   }
+}
+
+TEST(SubspacesOnRanks, OnAGridEachRankCountsItsOwnPoints) {
+  const std::vector<Index> points{7, 9};
+  const auto solve_on = [](const Grid& grid) {
+    std::vector<Index> numbers(global_size(grid));
+    std::iota(numbers.begin(), numbers.end(), 0);
+    numbers = own_entries(grid, numbers);
+    std::vector<Subspace> halves(2, std::vector<Index>());
+    for (Index n = 0; n < grid.size(); ++n) {
+      if (numbers[n] < 45) halves[0].indices.push_back(n);
+      if (numbers[n] >= 18) halves[1].indices.push_back(n);
+    }
+    PointwiseEnergy energy = semilinear_energy(grid, semilinear_source(grid));
+    Vector<double> u = zeros_like(grid);
+    const Report report = minimize_by_subspaces(energy, halves, u);
+    EXPECT_TRUE(report.converged()) << report.reason;
+    return std::pair(report.iterations(), u);
+  };
+  const Grid twin(Context(), points);
+  const Grid grid(Context(world()), points);
+  const auto [expected_count, expected] = solve_on(twin);
+  const auto [count, u] = solve_on(grid);
+  EXPECT_NEAR(count, expected_count, 1);
+  EXPECT_LT(mismatch(grid, u, twin, expected), 1e-6);
 }
 
 TEST(SubspacesOnRanks, ListsThatDifferAreRefused) {
