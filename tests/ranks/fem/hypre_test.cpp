@@ -46,13 +46,12 @@ TEST_F(Hypre, SolvesInAboutTheIterationsOfOneRank) {
   const SparseRows rows = diffusion(40);
   const SparseMatrix whole = to_sparse(alone, rows, 1600);
   const int theirs = solve(HypreSolver(whole), whole).iterations();
-  const int mixed = solve(on_hypres_levels(whole), whole).iterations();
   for (const int variant : {0, 1}) {
     const SparseMatrix a = matrix(rows, variant);
     const Report own = solve(HypreSolver(a), a);
     EXPECT_LE(own.iterations(), theirs + 3);
     const Report imported = solve(on_hypres_levels(a), a);
-    EXPECT_LE(imported.iterations(), mixed + 3);
+    EXPECT_LE(imported.iterations(), own.iterations() + 2);
     EXPECT_GE(imported.levels.size(), 3);
     EXPECT_EQ(imported.levels.at(1).unknowns, own.levels.at(1).unknowns);
   }
