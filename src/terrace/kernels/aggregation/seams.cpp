@@ -12,7 +12,7 @@ Region region_of(const Partition& partition, int rank) {
 }
 
 List<int> to_list(const Context& context, const std::vector<int>& values) {
-  const List<int> list(context, static_cast<Index>(values.size()));
+  List<int> list(context, static_cast<Index>(values.size()));
   Kokkos::deep_copy(context.space(), list.array(),
                     Kokkos::View<const int*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(
                         values.data(), values.size()));
@@ -44,7 +44,7 @@ std::vector<Peer> list_cells(const std::vector<Piece>& routes, const Partition& 
 }
 
 List<bool> flags_at(const Context& context, int count, const List<int>& chosen) {
-  const List<bool> list(context, count);
+  List<bool> list(context, count);
   bool* flags = list.data();
   const int* indices = chosen.data();
   Kokkos::deep_copy(context.space(), list.array(), false);
