@@ -139,6 +139,22 @@ TEST_F(MatrixCommand, UsesHypreIfItIsLinked) {
   }
 }
 
+TEST_F(MatrixCommand, RunsOnManyRanks) {
+  const int iterations = expect_solution("", parabola).at("iterations");
+  write("row.mtx", "coordinate integer general", "1 2000 1\n1 2000 2001\n");
+  write_npy(folder_ / "ones.npy", "(2000,)", std::vector<double>(kSize, 1));
+  std::vector<double> points(kSize);
+  for (int n = 0; n < kSize; ++n) points[n] = n;
+  write_npy(folder_ / "points.npy", "(2000,)", points);
+  use_ranks(2);
+  EXPECT_NEAR(expect_solution("", parabola).at("iterations").get<int>(), iterations,
+              0.2 * iterations);
+  use_ranks(3);
+  expect_solution("--rhs row.mtx --near-null-space ones.npy", [](int n) { return n; });
+  use_ranks(4);
+  expect_solution("--coordinates points.npy --least-unknowns 8", parabola);
+}
+
 TEST_F(MatrixCommand, SolvesPublishedSystemsWithTheirCompanions) {
   const auto data = test_data();
   if (!data) GTEST_SKIP() << "TERRACE_TEST_DATA is not set";

@@ -84,6 +84,9 @@ TEST_F(Launched, GivesOneMessageAndOneStatus) {
   expect_one_message(7, "minimize semilinear --n 20,30 --start nan.npy", "NaN at index (19, 29)");
   expect_one_message(4, "solve poisson --n 9 --out none/u.npy", "cannot write none/u.npy");
   expect_one_message(2, "solve poisson --n 9999 --dim 3", "not enough memory");
+  write_file(folder_ / "a.mtx",
+             "%%MatrixMarket matrix coordinate real general\n3 3 3\n1 1 1\n2 2 1\n3 3 x\n");
+  expect_one_message(3, "solve matrix a.mtx", "a.mtx:5: the value 'x' is not a number");
 }
 
 TEST_F(Launched, PrintsOnceAndDividesTheCores) {

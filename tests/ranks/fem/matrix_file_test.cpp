@@ -3,7 +3,7 @@
 
 #include <random>
 #include <ranks/fem/spread.hpp>
-#include <support/files.hpp>
+#include <ranks/support/shared_folder.hpp>
 #include <terrace/io/matrix_file.hpp>
 #include <terrace/kernels/sparse/assembly.hpp>
 #include <terrace/kernels/sparse/structure.hpp>
@@ -48,49 +48,34 @@ Entries all_entries(const SparseMatrix& a) {
   return entries;
 }
 
-class MatrixFiles : public testing::Test {
+class MatrixFiles : public SharedFolder {
  protected:
-  MatrixFiles() {
-    const std::string own = ranks.rank() == 0 ? (scratch_.emplace() / "").string() : "";
-    const std::vector<char> name = ranks.gather_all(std::vector<char>(own.begin(), own.end()));
-    folder = std::string(name.begin(), name.end());
-  }
-  void TearDown() override { ranks.agree(); }
-
   fs::path write(const std::string& text, const std::string& name = "a.mtx") const {
-    fs::path path = folder / name;
-    ranks.agree();
-    if (ranks.rank() == 0 && path.extension() == ".gz") {
+    fs::path path = folder_ / name;
+    put(name, text);
+    if (ranks_.rank() == 0 && path.extension() == ".gz") {
       gzFile file = gzopen(path.c_str(), "wb1");
       gzwrite(file, text.data(), static_cast<unsigned>(text.size()));
       gzclose(file);
-    } else if (ranks.rank() == 0) {
-      write_file(path, text);
     }
-    ranks.agree();
+    ranks_.agree();
     return path;
   }
 
   void expect_matrix_of_one_rank(const fs::path& path) const {
-    MatrixReader reader(context, path);
+    MatrixReader reader(context_, path);
     const SparseMatrix a =
-        reader.read(uneven(ranks, reader.rows()), uneven(ranks, reader.columns(), 1));
-    EXPECT_EQ(all_entries(a), all_entries(read_matrix(alone, path)));
+        reader.read(uneven(ranks_, reader.rows()), uneven(ranks_, reader.columns(), 1));
+    EXPECT_EQ(all_entries(a), all_entries(read_matrix(alone_, path)));
   }
 
   void expect_refusal_of_one_rank(const fs::path& path, const std::string& cause) const {
-    const std::string expected = refusal(ranks, [&] { read_matrix(alone, path); });
+    const std::string expected = refusal(ranks_, [&] { read_matrix(alone_, path); });
     EXPECT_THAT(expected, HasSubstr(cause));
-    EXPECT_EQ(refusal(ranks, [&] { read_matrix(context, path); }), expected);
+    EXPECT_EQ(refusal(ranks_, [&] { read_matrix(context_, path); }), expected);
   }
 
-  const Communicator ranks = world();
-  const Context context{ranks};
-  const Context alone;
-  fs::path folder;
-
- private:
-  std::optional<ScratchFolder> scratch_;
+  const Context alone_;
 };
 
 TEST_F(MatrixFiles, EveryFormIsBitwiseThatOfOneRank) {
@@ -103,8 +88,8 @@ TEST_F(MatrixFiles, EveryFormIsBitwiseThatOfOneRank) {
     for (const char* name : {"a.mtx", "a.mtx.gz"}) {
       const fs::path path = write(random_text(form, 13, columns, 300), name);
       expect_matrix_of_one_rank(path);
-      EXPECT_EQ(collected(ColumnsReader(context, path).read(uneven(ranks, 13, 1))),
-                collected(ColumnsReader(alone, path).read()));
+      EXPECT_EQ(collected(ColumnsReader(context_, path).read(uneven(ranks_, 13, 1))),
+                collected(ColumnsReader(alone_, path).read()));
     }
   }
 }
@@ -120,13 +105,13 @@ TEST_F(MatrixFiles, TakesManyRoundsOrFewerLinesThanRanks) {
 
 TEST_F(MatrixFiles, OnlyTheFirstRankOpensAPipe) {
   const std::string text = random_text("coordinate real general", 20, 20, 100);
-  const Entries expected = all_entries(read_matrix(alone, write(text)));
+  const Entries expected = all_entries(read_matrix(alone_, write(text)));
   std::thread writer;
-  if (ranks.rank() == 0) {
-    mkfifo((folder / "pipe").c_str(), 0600);
-    writer = std::thread([&] { write_file(folder / "pipe", text); });
+  if (ranks_.rank() == 0) {
+    mkfifo((folder_ / "pipe").c_str(), 0600);
+    writer = std::thread([&] { write_file(folder_ / "pipe", text); });
   }
-  EXPECT_EQ(all_entries(read_matrix(context, folder / "pipe")), expected);
+  EXPECT_EQ(all_entries(read_matrix(context_, folder_ / "pipe")), expected);
   if (writer.joinable()) writer.join();
 }
 
@@ -155,15 +140,15 @@ TEST_F(MatrixFiles, ErrorsAreThoseOfOneRank) {
     expect_refusal_of_one_rank(write(text), cause);
     expect_refusal_of_one_rank(write(text, "a.mtx.gz"), cause);
   }
-  expect_refusal_of_one_rank(folder / "none.mtx", "No such file");
+  expect_refusal_of_one_rank(folder_ / "none.mtx", "No such file");
   const std::string whole = read_file(write(start + lines(0, 60), "a.mtx.gz"));
   expect_refusal_of_one_rank(write(whole.substr(0, whole.size() - 30)), "gzip stream is truncated");
 }
 
 TEST_F(MatrixFiles, ColumnsGoBeyond32Bits) {
-  if (ranks.size() < 7) GTEST_SKIP() << "a rank owns 2^30 columns at most";
+  if (ranks_.size() < 7) GTEST_SKIP() << "a rank owns 2^30 columns at most";
   const SparseMatrix a = read_matrix(
-      context,
+      context_,
       write(banner("coordinate real general") + "2 7000000000 2\n2 6999999999 5\n1 4294967299 3"));
   EXPECT_EQ(all_entries(a), Entries({{0, 4294967298, 3}, {1, 6999999998, 5}}));
 }
@@ -175,35 +160,36 @@ TEST_F(MatrixFiles, ReadsArraysAndVectorsByRows) {
   };
   for (const bool fortran_order : {false, true}) {
     const fs::path path = npy("(11, 2)", values, fortran_order);
-    EXPECT_EQ(collected(ColumnsReader(context, path).read(uneven(ranks, 11))),
-              collected(ColumnsReader(alone, path).read()));
+    EXPECT_EQ(collected(ColumnsReader(context_, path).read(uneven(ranks_, 11))),
+              collected(ColumnsReader(alone_, path).read()));
   }
   for (const char* shape : {"(22,)", "(22, 1)", "(1, 22)"}) {
-    EXPECT_EQ(collected(ColumnsReader(context, npy(shape, values)).read_vector(uneven(ranks, 22))),
-              values);
+    EXPECT_EQ(
+        collected(ColumnsReader(context_, npy(shape, values)).read_vector(uneven(ranks_, 22))),
+        values);
   }
   const fs::path row = write(banner("coordinate real general") + "1 9 2\n1 9 4\n1 2 3\n");
-  EXPECT_EQ(collected(ColumnsReader(context, row).read_vector(uneven(ranks, 9))),
+  EXPECT_EQ(collected(ColumnsReader(context_, row).read_vector(uneven(ranks_, 9))),
             Column({0, 3, 0, 0, 0, 0, 0, 0, 4}));
   Column bad = values;
   bad[19] = bad[21] = NAN;
   const fs::path path = npy("(11, 2)", bad);
-  EXPECT_THAT(refusal(ranks, [&] { ColumnsReader(context, path).read(); }),
+  EXPECT_THAT(refusal(ranks_, [&] { ColumnsReader(context_, path).read(); }),
               HasSubstr("a.npy holds NaN at index (9, 1)"));
 }
 
 TEST_F(MatrixFiles, WritesTheBytesOfOneRank) {
   for (const int components : {1, 3}) {
-    const Vector<double> whole(alone, Layout::flat(17).with_components(components));
-    Kokkos::deep_copy(whole.view(), to_vector(alone, random_column(17 * components, 2)).view());
+    const Vector<double> whole(alone_, Layout::flat(17).with_components(components));
+    Kokkos::deep_copy(whole.view(), to_vector(alone_, random_column(17 * components, 2)).view());
     for (const std::string extension : {".npy", ".mtx"}) {
-      write_columns(folder / ("all" + extension), spread(context, whole, uneven(ranks, 17, 1)));
-      if (ranks.rank() > 0) continue;
-      write_columns(folder / ("one" + extension), whole);
-      EXPECT_EQ(read_file(folder / ("all" + extension)), read_file(folder / ("one" + extension)));
+      write_columns(folder_ / ("all" + extension), spread(context_, whole, uneven(ranks_, 17, 1)));
+      if (ranks_.rank() > 0) continue;
+      write_columns(folder_ / ("one" + extension), whole);
+      EXPECT_EQ(read_file(folder_ / ("all" + extension)), read_file(folder_ / ("one" + extension)));
     }
   }
-  EXPECT_THAT(refusal(ranks, [&] { require_columns_file(ranks, folder / "none" / "x.npy"); }),
+  EXPECT_THAT(refusal(ranks_, [&] { require_columns_file(ranks_, folder_ / "none" / "x.npy"); }),
               HasSubstr("cannot write"));
 }
 

@@ -1,7 +1,7 @@
 #include <zlib.h>
 
-#include <ranks/files/shared_folder.hpp>
 #include <ranks/support/grids.hpp>
+#include <ranks/support/shared_folder.hpp>
 #include <terrace/io/checkpoint_file.hpp>
 #include <terrace/kernels/vector_ops.hpp>
 #include <terrace/problems/callback_objective.hpp>

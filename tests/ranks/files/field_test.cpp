@@ -2,8 +2,8 @@
 
 #include <csignal>
 #include <numeric>
-#include <ranks/files/shared_folder.hpp>
 #include <ranks/support/grids.hpp>
+#include <ranks/support/shared_folder.hpp>
 #include <terrace/io/array_parts.hpp>
 #include <terrace/io/field_file.hpp>
 
