@@ -112,8 +112,8 @@ SparseMatrix MatrixReader::read(const Ownership& rows, const Ownership& columns)
     const Index entries = alone_ ? alone_->read_sparse(in_views)
                                  : spread_->read(rows, labels, Orientation::as_listed, in_views);
     const DeviceArray<int> numbers = indices.upload(entries);
-    const SparseMatrix a(rows, labels.settle(numbers.data(), entries), offsets.upload(ends),
-                         numbers, values.upload(entries));
+    SparseMatrix a(rows, labels.settle(numbers.data(), entries), offsets.upload(ends), numbers,
+                   values.upload(entries));
     if (alone_) return a;
     return_freed_memory();
     return sorted_and_merged(a);
