@@ -30,6 +30,15 @@ def test_a_study_beside_the_peers(real: Bench) -> None:
 
 
 @pytest.mark.usefixtures("no_plots")
+def test_petsc_solves_the_membranes_on_one_rank(real: Bench) -> None:
+    problems = problem("obstacle", 2, 31) + problem("minimal-surface", 2, 31)
+    assert real.run(f'{HEAD}ranks = 1\npeers = "petsc"\n{problems}') == 0
+    results = real.results().by_name
+    assert len(results) == 4
+    assert all(result.best["solver_iterations"] > 0 for result in results.values())
+
+
+@pytest.mark.usefixtures("no_plots")
 @pytest.mark.parametrize(("grid", "margin"), [("poisson", 1e-12), ("semilinear", 0.05)])
 def test_the_model_predicts_the_counts(real: Bench, grid: str, margin: float) -> None:
     """None of these runs calibrates it."""

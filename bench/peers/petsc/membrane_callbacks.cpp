@@ -91,6 +91,8 @@ PetscErrorCode compute_hessian(DMDALocalInfo* info, void* state, Mat /*same_matr
   write_boundary(*info, problem.solution, info->gys, info->gym, u);
   Box const box = box_of(*info);
   std::vector<Couplings> couplings(info->mx);
+  // On one rank, a DMDA that only preallocates expects rows without absent entries.
+  PetscCall(MatSetOption(hessian, MAT_SORTED_FULL, PETSC_FALSE));
   for (PetscInt row = info->ys; row < info->ys + info->ym; ++row) {
     if (!on_boundary(*info, row, 1)) {
       hessian_row(problem.density, box, {u[row - 1], u[row], u[row + 1]}, couplings.data());
