@@ -75,9 +75,9 @@ TEST_F(Fields, PassThroughTheRanksInManyBatches) {
 TEST_F(Fields, LieAtOffsetsBeyond32Bits) {
   const auto offset = [](int rank) { return (Index{1} << 32) + Index{4} * rank; };
   const int rank = ranks_.rank();
-  replace_file(ranks_, folder_ / "a: sparse file",
+  replace_file(ranks_, folder_ / "sparse",
                [&](OpenFile& file) { file.write(offset(rank), &rank, sizeof(rank)); });
-  const auto file = open_file(ranks_, folder_ / "a: sparse file");
+  const auto file = open_file(ranks_, folder_ / "sparse");
   EXPECT_EQ(file->size(), offset(ranks_.size()));
   int last = -1;
   file->read(offset(ranks_.size() - 1), &last, sizeof(last));
