@@ -1,6 +1,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <terrace/kernels/error.hpp>
 #include <terrace/kernels/ranks/mpi.hpp>
 #include <thread>
@@ -60,6 +61,9 @@ std::optional<int> divide_cores() {
 
 Launch::Launch() : runs_mpi_(launched_rank() && launched_ranks() != 1) {
   if (!runs_mpi_) return;
+  // Terrace uses no shared file pointers. This provider of Open MPI's makes a file beside each one
+  // that is opened, and overruns a buffer on a long path.
+  setenv("OMPI_MCA_sharedfp", "^lockedfile", /*overwrite=*/0);
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
   int size = 0;
