@@ -42,6 +42,16 @@ TEST(Partition, StaysBalancedOnAPrimeNumberOfManyRanks) {
   EXPECT_LE(routes.sends.size(), 6);
 }
 
+TEST(Partition, SmallLevelsMoveOntoFewerRanksAndThenOne) {
+  const auto owners_after_gathering = [](int side) {
+    const auto fewer = Partition::cartesian({2, {side, 1, side}}, 64, 64).gathered(800, 64);
+    return fewer ? fewer->pieces().size() : 64;
+  };
+  EXPECT_EQ(owners_after_gathering(80), 64);
+  EXPECT_EQ(owners_after_gathering(40), 8);
+  EXPECT_EQ(owners_after_gathering(39), 1);
+}
+
 TEST(Partition, WhatOneRankSendsAnotherReceives) {
   const Partition partition = Partition::cartesian({3, {5, 4, 70}, {true, false, true}}, 12, 12);
   for (const Reach& reach : {kFaceGhosts, kAllGhosts, Reach{{3, 3, 3}, true}}) {

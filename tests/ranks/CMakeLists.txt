@@ -16,16 +16,20 @@ function(terrace_add_rank_tests target folder)
   endforeach()
 endfunction()
 
+add_library(terrace_rank_test_spread OBJECT support/spread.cpp)
+target_link_libraries(terrace_rank_test_spread PRIVATE terrace_rank_test_main)
+
 terrace_add_rank_tests(terrace_rank_grid_tests grid)
 terrace_add_rank_tests(terrace_rank_sparse_tests sparse)
-target_link_libraries(terrace_rank_sparse_tests PRIVATE terrace_test_dense terrace_test_matrices)
+target_link_libraries(terrace_rank_sparse_tests PRIVATE
+  terrace_test_dense terrace_test_matrices terrace_rank_test_spread)
 terrace_add_rank_tests(terrace_rank_diffusion_tests diffusion)
 terrace_add_rank_tests(terrace_rank_file_tests files)
 target_link_libraries(terrace_rank_file_tests PRIVATE Terrace::io ZLIB::ZLIB)
 
 terrace_add_rank_tests(terrace_rank_fem_tests fem)
 target_link_libraries(terrace_rank_fem_tests PRIVATE
-  terrace_test_dense terrace_test_mesh Terrace::io ZLIB::ZLIB)
+  terrace_test_dense terrace_test_mesh terrace_rank_test_spread Terrace::io ZLIB::ZLIB)
 if(TERRACE_ENABLE_HYPRE)
   target_link_libraries(terrace_rank_fem_tests PRIVATE Terrace::hypre)
   target_compile_definitions(terrace_rank_fem_tests PRIVATE TERRACE_HAS_HYPRE)

@@ -1,4 +1,4 @@
-#include <ranks/fem/spread.hpp>
+#include <ranks/support/spread.hpp>
 #include <support/edge_elements.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/upload.hpp>

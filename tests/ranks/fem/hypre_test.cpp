@@ -1,6 +1,6 @@
 #ifdef TERRACE_HAS_HYPRE
 
-#include <ranks/fem/spread.hpp>
+#include <ranks/support/spread.hpp>
 #include <terrace/hypre/prolongations.hpp>
 #include <terrace/hypre/solver.hpp>
 #include <terrace/kernels/sparse/apply.hpp>

@@ -2,8 +2,8 @@
 #include <zlib.h>
 
 #include <random>
-#include <ranks/fem/spread.hpp>
 #include <ranks/support/shared_folder.hpp>
+#include <ranks/support/spread.hpp>
 #include <terrace/io/matrix_file.hpp>
 #include <terrace/kernels/sparse/assembly.hpp>
 #include <terrace/kernels/sparse/structure.hpp>

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numeric>
-#include <ranks/fem/spread.hpp>
 #include <ranks/support/grids.hpp>
+#include <ranks/support/spread.hpp>
 #include <support/host_callbacks.hpp>
 #include <support/mesh_energy.hpp>
 #include <terrace/kernels/sparse/near_null.hpp>

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <ranks/fem/spread.hpp>
+#include <ranks/support/spread.hpp>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/solvers/linear/block_relaxation.hpp>
 #include <terrace/solvers/linear/bpx.hpp>

@@ -69,7 +69,7 @@ void for_each_case(int count, Faces faces,
       {1, 1},
       // Large enough for threads and for the fused pass.
       {44, 26, 70},
-      {200, 330}};
+      {40, 1700}};
   const Communicator direct = world();
   const Communicator staged = world({true, 100});
   for (int seed = 0; seed < count; ++seed) {

@@ -93,7 +93,7 @@ TEST(SolversOnRanks, CoarseLevelsGatherAndTheReportSaysSo) {
   EXPECT_EQ(report.ranks, ranks.size());
   EXPECT_EQ(report.levels.front().ranks, ranks.size());
   for (const LevelReport& level : report.levels) {
-    EXPECT_TRUE(level.ranks == 1 || level.unknowns / level.ranks >= 200) << level.name;
+    EXPECT_EQ(level.ranks, level.unknowns < 400 ? 1 : ranks.size()) << level.name;
   }
   EXPECT_EQ(report.levels.front().traffic.bytes > 0, !ranks.is_alone());
   EXPECT_EQ(report.levels.back().traffic.messages, 0);

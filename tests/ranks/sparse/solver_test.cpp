@@ -1,7 +1,9 @@
 #include <cmath>
 #include <ranks/sparse/spread.hpp>
+#include <ranks/support/spread.hpp>
 #include <terrace/hierarchy/algebraic_hierarchy.hpp>
 #include <terrace/kernels/sparse/assembly.hpp>
+#include <terrace/kernels/vector_ops.hpp>
 #include <terrace/solvers/linear/sparse_solver.hpp>
 
 namespace terrace::test {
@@ -168,6 +170,31 @@ TEST_P(SpreadSolver, UpdatesTakeNewValuesAndRefuseAnotherPattern) {
   other[0][2] = other[2][0] = 0;
   EXPECT_THAT(refusal([&] { solver.update(spread(other, Split::uneven)); }), HasSubstr("pattern"));
   solve(solver, 1e6 * rows, a.row_ownership());
+}
+
+TEST_P(SpreadSolver, ASmallMatrixTakesTheLevelsOfOneRank) {
+  const Context usual(world({}), ExecutionSpace(), GetParam());
+  const Truss block(7, 3, true);
+  const Ownership nodes = owners(block.coordinates[0].size(), Split::uneven);
+  const auto rows_of = [&](double factor) {
+    return test::spread(usual, matrix(factor * block.rows), nodes.scaled(3));
+  };
+  const Vector<double> coordinates = to_components(context, block.coordinates);
+  const Vector<double> b = vector(random_column(static_cast<int>(block.rows.size()), 1));
+  Vector<double> expected = zeros_like(b);
+  const int iterations =
+      SparseSolver(matrix(block.rows), {}, {{}, coordinates}).solve(b, expected).iterations();
+
+  SparseSolver solver(rows_of(1), {}, {{}, test::spread(usual, coordinates, nodes)});
+  for (const double factor : {1.0, 4.0}) {
+    Vector<double> x = zeros_like(rows_of(1));
+    if (factor > 1) solver.update(rows_of(factor));
+    const Report report = solver.solve(test::spread(usual, b, nodes.scaled(3)), x);
+    EXPECT_EQ(report.iterations(), iterations);
+    EXPECT_EQ(report.levels[0].ranks, 1);
+    scale(factor, x, x);
+    EXPECT_LE(deviation(collected(x), to_column(expected)), 1e-6);
+  }
 }
 
 TEST_P(SpreadSolver, GivenProlongationsMayBeSpreadInAnyWay) {

@@ -2,17 +2,10 @@
 #include <numeric>
 #include <random>
 #include <ranks/sparse/spread.hpp>
+#include <ranks/support/spread.hpp>
 #include <terrace/kernels/sparse/assembly.hpp>
 
 namespace terrace::test {
-namespace {
-
-Column part_of(const Column& x, const Ownership& own) {
-  const auto first = x.begin() + (own.first() - own.base());
-  return {first, first + own.size()};
-}
-
-}  // namespace
 
 Ownership Spread::owners(std::size_t count, Split split, int block) const {
   std::vector<Index> shares{0};
@@ -27,18 +20,8 @@ Ownership Spread::owners(std::size_t count, Split split, int block) const {
 
 SparseMatrix Spread::spread(const SparseRows& rows, const Ownership& own_rows,
                             const Ownership& own_columns) const {
-  std::vector<Offset> offsets{0};
-  std::vector<Index> indices;
-  Column values;
-  for (int i = 0; i < own_rows.size(); ++i) {
-    for (const auto& [j, value] : rows[own_rows.first() - kBase + i]) {
-      indices.push_back(kBase + j);
-      values.push_back(value);
-    }
-    offsets.push_back(indices.size());
-  }
-  return SparseMatrix::from_global_host(shared, own_columns.size(), offsets, indices, values,
-                                        kBase);
+  // Bad columns must get as far as the ranks.
+  return test::spread(shared, to_sparse(context, rows, kMaxExtent), own_rows, own_columns);
 }
 
 SparseMatrix Spread::spread(const SparseRows& rows, Split split, int block) const {
@@ -47,12 +30,12 @@ SparseMatrix Spread::spread(const SparseRows& rows, Split split, int block) cons
 }
 
 Vector<double> Spread::spread(const Column& x, const Ownership& own) const {
-  return to_vector(shared, part_of(x, own));
+  return to_vector(shared, own_part(x, own));
 }
 
 Vector<double> Spread::spread(const Dense& components, const Ownership& own) const {
   Dense parts;
-  for (const Column& component : components) parts.push_back(part_of(component, own));
+  for (const Column& component : components) parts.push_back(own_part(component, own));
   return to_components(shared, parts);
 }
 
@@ -65,7 +48,7 @@ SparseRows Spread::whole(const SparseMatrix& a) const {
   return rows;
 }
 
-Column Spread::whole(const Vector<double>& x) const { return ranks.gather_all(to_column(x)); }
+Column Spread::whole(const Vector<double>& x) const { return collected(x); }
 
 SparseRows shuffled(const SparseRows& a) {
   std::vector<int> places(a.size());

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <terrace/kernels/grid/partition.hpp>
+#include <terrace/kernels/portability.hpp>
 #include <utility>
 
 namespace terrace {
@@ -8,9 +9,9 @@ namespace {
 using Counts = std::array<int, 3>;
 
 // The work of the largest piece, in points. A seam costs as much as a few layers, and one that cuts
-// rows many more, since it takes whole chunks out of the fused pass.
+// rows many more, since its points lie apart in memory, and on a CPU it breaks up the fused pass.
 double cost_of(const GridShape& shape, const Counts& counts) {
-  constexpr double kLayers[] = {2, 2.01, 16};
+  constexpr double kLayers[] = {4, 4.01, kRunsOnHost ? 200 : 16};
   double points = 1;
   double share_of_seams = 0;
   for (int axis = 0; axis < 3; ++axis) {
@@ -109,9 +110,11 @@ Partition Partition::mapped(const GridShape& shape,
 std::optional<Partition> Partition::gathered(Index least_points, int ranks) const {
   const auto owners = static_cast<Index>(pieces_.size());
   const Index points = shape_.all().size();
-  if (owners > 1 && points / owners < least_points) {
-    return cartesian(shape_, static_cast<int>(std::max<Index>(1, points / least_points / 2)),
-                     ranks);
+  // A rank's messages cost the same among few ranks as among many, and only one rank has none.
+  const Index least_share = std::max<Index>(1, least_points / 8);
+  if (owners > 1 && points / 2 < least_points) return cartesian(shape_, 1, ranks);
+  if (owners > 1 && points / owners < least_share) {
+    return cartesian(shape_, static_cast<int>(points / least_share / 2), ranks);
   }
   const auto is_empty = [](const Piece& piece) { return piece.region.is_empty(); };
   if (std::none_of(pieces_.begin(), pieces_.end(), is_empty)) return std::nullopt;

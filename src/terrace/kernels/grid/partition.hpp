@@ -44,7 +44,8 @@ class Partition {
   /// The same ranks on another grid, with each inner cut moved to `move(axis, cut)`.
   Partition mapped(const GridShape& shape, const std::function<int(int, int)>& move) const;
 
-  /// A better one, if the pieces have fewer than `least_points` on average or one is empty.
+  /// One rank, if two would have fewer than `least_points` each. Fewer ranks, if the pieces have
+  /// less than an eighth of that on average. New boxes, if one is empty. Otherwise none.
   std::optional<Partition> gathered(Index least_points, int ranks) const;
 
  private:

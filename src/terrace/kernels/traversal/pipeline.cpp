@@ -26,6 +26,13 @@ void run_tasks(const Context& context, const char* label, int tasks, const Work&
   }
 }
 
+// Such rows would lie mostly in the shell, whose strips of single chunks are slower than whole
+// rows.
+bool has_short_cut_rows(const Layout& layout) {
+  constexpr int kShortRow = 512;
+  return (layout.has_seam(2, 0) || layout.has_seam(2, 1)) && layout.extent[2] < kShortRow;
+}
+
 }  // namespace
 
 Pipeline::Pipeline(int threads)
@@ -199,6 +206,11 @@ void Pipeline::run_group(const Context& context, int first, int count, int tasks
   const int end = first + count;
   int first_narrow = first;
   while (first_narrow < end && stages_[first_narrow].ghosts.source == nullptr) ++first_narrow;
+  if (first_narrow == first && has_short_cut_rows(layout_)) {
+    stages_[first].ghosts.start();
+    stages_[first].ghosts.finish();
+    first_narrow = end;
+  }
   Interior interior(layout_);
   for (int s = first; s < end; ++s) {
     Stage& stage = stages_[s];
@@ -255,7 +267,8 @@ void Pipeline::run_held(const Context& context) {
     }
   }
   // Wedges must not meet, so thin slabs take fewer stages at a time.
-  const int depth = tiny ? 1 : std::max(1, layout_.extent[0] / (2 * tasks));
+  const int depth =
+      tiny || has_short_cut_rows(layout_) ? 1 : std::max(1, layout_.extent[0] / (2 * tasks));
   try {
     for (int first = 0; first < count; first += depth) {
       run_group(context, first, std::min(depth, count - first), tasks);

@@ -2,6 +2,7 @@
 #include <terrace/kernels/sparse/scaling.hpp>
 #include <terrace/solvers/linear/algebraic_preconditioner.hpp>
 #include <terrace/solvers/linear/diagonal_preconditioner.hpp>
+#include <terrace/solvers/linear/gathered_preconditioner.hpp>
 #include <terrace/solvers/linear/hiptmair_xu.hpp>
 #include <terrace/solvers/linear/krylov.hpp>
 #include <terrace/solvers/linear/matrix_operator.hpp>
@@ -79,6 +80,10 @@ class SparseSolver::Implementation {
       require(!hints_.near_null_space && !hints_.prolongations,
               "a discrete gradient goes with neither a near-null space nor prolongations");
     }
+    if (!hints_.prolongations && GatheredPreconditioner::suits(a)) {
+      gathered_.emplace(a);
+      hints_ = GatheredPreconditioner::gather(hints_);
+    }
     prepare(a_, UpdateDepth::all_levels);
   }
 
@@ -127,14 +132,15 @@ class SparseSolver::Implementation {
   // If this throws, solves still see the earlier matrix.
   void prepare(CleanMatrix a, UpdateDepth depth) {
     std::vector<Attempt> attempts = plan_attempts(a, options_.krylov);
+    const CleanMatrix finest = gathered_ ? GatheredPreconditioner::gather(a) : a;
     if (hiptmair_xu_) {
-      hiptmair_xu_->update(a);
+      hiptmair_xu_->update(finest);
     } else if (hints_.gradient) {
-      hiptmair_xu_.emplace(a, *hints_.gradient, *hints_.coordinates, options_);
+      hiptmair_xu_.emplace(finest, *hints_.gradient, *hints_.coordinates, options_);
     } else if (multigrid_) {
-      multigrid_->update(a, depth);
+      multigrid_->update(finest, depth);
     } else if (attempts.front().uses_levels) {
-      multigrid_.emplace(a, options_, hints_);
+      multigrid_.emplace(finest, options_, hints_);
       hints_ = {};
     }
     std::optional<Vector<double>> lone;
@@ -153,8 +159,13 @@ class SparseSolver::Implementation {
   }
 
   Preconditioner& preconditioner(const Attempt& attempt) {
-    if (attempt.uses_levels && hiptmair_xu_) return *hiptmair_xu_;
-    if (attempt.uses_levels) return *multigrid_;
+    if (attempt.uses_levels) {
+      Preconditioner& levels =
+          hiptmair_xu_ ? static_cast<Preconditioner&>(*hiptmair_xu_) : *multigrid_;
+      if (!gathered_) return levels;
+      gathered_->use(levels);
+      return *gathered_;
+    }
     if (!diagonal_) diagonal_.emplace(equilibrating_diagonal(a_.matrix));
     return *diagonal_;
   }
@@ -178,6 +189,7 @@ class SparseSolver::Implementation {
   Attempt last_attempt_{};
   std::optional<AlgebraicPreconditioner> multigrid_;
   std::optional<HiptmairXu> hiptmair_xu_;
+  std::optional<GatheredPreconditioner> gathered_;
   std::optional<DiagonalPreconditioner> diagonal_;
   std::optional<KrylovSolver> krylov_;
 };

@@ -1,5 +1,5 @@
 #include <cmath>
-#include <ranks/fem/spread.hpp>
+#include <ranks/support/spread.hpp>
 #include <terrace/kernels/upload.hpp>
 
 namespace terrace::test {
