@@ -1,5 +1,5 @@
 // Each rank opens the file for itself and makes independent calls. A collective one would block the
-// others once a rank has failed, and Open MPI's reports success for a write that found no room.
+// others once a rank has failed.
 
 #include <terrace/io/parallel_file.hpp>
 #include <terrace/kernels/ranks/mpi.hpp>

@@ -79,7 +79,8 @@ SparseMatrix remade(const SparseMatrix& a, const Halo& columns, const MakeRow& m
   for_each_item(
       context, "terrace::sparse::count_merged", rows_of(a),
       KOKKOS_LAMBDA(int i) { starts[i] = make_row(i, nullptr, nullptr); });
-  const Index entries = counts_to_starts(
+  // nvcc 12.8 fails if this is const.
+  Index entries = counts_to_starts(
       context, "terrace::sparse::merged_starts", a.rows(), starts,
       KOKKOS_LAMBDA(int i) { return starts[i]; });
   const auto indices = allocate<int>(context, entries, kPurpose);
