@@ -172,6 +172,21 @@ TEST_P(SpreadSolver, UpdatesTakeNewValuesAndRefuseAnotherPattern) {
   solve(solver, 1e6 * rows, a.row_ownership());
 }
 
+TEST_P(SpreadSolver, FewButLongRowsStaySpread) {
+  const Context gathering(world({std::nullopt, 100}), ExecutionSpace(), GetParam());
+  const Ownership rows(gathering.ranks(), 140 / ranks.size());
+  std::vector<MatrixEntry> entries;
+  for (Index i = rows.first(); rows.holds(i); ++i) {
+    for (Index j = 0; j < rows.total(); ++j) entries.push_back({i, j, i == j ? 140.0 : -1.0});
+  }
+  const SparseMatrix a = from_entries(gathering, rows, rows, entries);
+  Vector<double> b = zeros_like(a), x = zeros_like(a);
+  fill(b, 1);
+  const Report report = SparseSolver(a).solve(b, x);
+  EXPECT_TRUE(report.converged());
+  EXPECT_EQ(report.levels[0].ranks, ranks.size());
+}
+
 TEST_P(SpreadSolver, ASmallMatrixTakesTheLevelsOfOneRank) {
   const Context usual(world({}), ExecutionSpace(), GetParam());
   const Truss block(7, 3, true);

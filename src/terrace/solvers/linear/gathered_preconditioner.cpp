@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <terrace/kernels/sparse/apply.hpp>
 #include <terrace/kernels/sparse/assembly.hpp>
 #include <terrace/solvers/linear/gathered_preconditioner.hpp>
@@ -36,7 +37,10 @@ SparseMatrix gathered(const SparseMatrix& a) {
 
 bool GatheredPreconditioner::suits(const SparseMatrix& a) {
   const Communicator& ranks = a.context().ranks();
-  return a.global_rows() / 2 < ranks.options().least_unknowns &&
+  // Few but long rows are enough work for several ranks, and may not fit on one.
+  constexpr Index kLongRow = 50;
+  const Index size = std::max(a.global_rows(), a.global_entries() / kLongRow);
+  return size / 2 < ranks.options().least_unknowns &&
          ranks.maximum(a.rows()) < static_cast<double>(a.global_rows());
 }
 
