@@ -4,6 +4,7 @@ find_package(fmt REQUIRED)
 add_executable(terrace_command main.cpp checkpointing.cpp display.cpp grid_run.cpp info.cpp
   matrix_solvers.cpp minimize.cpp run.cpp solve.cpp solve_matrix.cpp
   $<IF:$<BOOL:${TERRACE_ENABLE_MPI}>,mpi_launch.cpp,plain_launch.cpp>)
+terrace_join_sources(terrace_command .)
 set_target_properties(terrace_command PROPERTIES OUTPUT_NAME terrace)
 target_link_libraries(terrace_command PRIVATE Terrace::io CLI11::CLI11 fmt::fmt)
 target_compile_definitions(terrace_command PRIVATE

@@ -8,6 +8,8 @@ add_library(Terrace::terrace ALIAS terrace)
 target_include_directories(terrace PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(terrace PUBLIC cxx_std_17)
 target_link_libraries(terrace PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)
+terrace_join_sources(terrace
+  terrace/hierarchy terrace/problems terrace/solvers/linear terrace/solvers/nonlinear)
 
 if(TERRACE_ENABLE_MPI)
   find_package(MPI REQUIRED COMPONENTS CXX)
@@ -36,6 +38,7 @@ if(TERRACE_BUILD_COMMAND OR TERRACE_BUILD_TESTS)
   add_library(Terrace::io ALIAS terrace_io)
   target_link_libraries(terrace_io PUBLIC terrace nlohmann_json::nlohmann_json
     PRIVATE xtensor ZLIB::ZLIB FastFloat::fast_float)
+  terrace_join_sources(terrace_io terrace/io)
 endif()
 
 if(TERRACE_ENABLE_HYPRE)
