@@ -186,7 +186,8 @@ TEST(GridOnRanks, RefusesPartsThatDoNotCoverTheGridOnce) {
               ThrowsMessage<Error>(HasSubstr("has 3 points from number")));
   if (size == 1) return;
   EXPECT_THAT(with_part(rank == 1 ? 1 : 2 * rank, 2), ThrowsMessage<Error>(HasSubstr("overlap")));
-  EXPECT_THAT([&] { Grid(context, {9 + rank}); }, ThrowsMessage<Error>(HasSubstr("disagree")));
+  EXPECT_THAT([&] { Grid(context, {9 + rank}); }, ThrowsMessage<Error>(HasSubstr("same points")));
+  EXPECT_THAT([&] { Grid(context, {9}, {1 + rank}); }, ThrowsMessage<Error>(HasSubstr("lengths")));
 }
 
 }  // namespace

@@ -172,6 +172,11 @@ TEST(SolversOnRanks, TroubleOnOneRankEndsAll) {
   if (is_last) watched.monitor = [](const Iterate&) -> bool { throw Error("disk full"); };
   EXPECT_THAT([&] { solver.solve(b, x, watched); }, ThrowsMessage<Error>(HasSubstr("disk full")));
   if (!ranks.is_alone()) {
+    EXPECT_THAT([&] { Multigrid(laplacian(grid), {is_last ? CycleKind::v : CycleKind::w}); },
+                ThrowsMessage<Error>(HasSubstr("same options")));
+    PointwiseEnergy energy = semilinear_energy(grid, b);
+    EXPECT_THAT([&] { Minimizer(energy, {is_last ? Method::tr : Method::rmtr}); },
+                ThrowsMessage<Error>(HasSubstr("same options")));
     EXPECT_THAT([&] { solver.solve(b, x, {is_last ? 1e-3 : 1e-8}); },
                 ThrowsMessage<Error>(HasSubstr("same on all ranks")));
   }

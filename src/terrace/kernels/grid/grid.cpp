@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <terrace/kernels/grid/grid.hpp>
+#include <terrace/kernels/ranks/agreement.hpp>
 #include <utility>
 
 namespace terrace {
@@ -25,17 +26,6 @@ void require_valid_box(const std::vector<Index>& points, const std::vector<doubl
   }
 }
 
-void require_same_on_all(const Communicator& ranks, const GridShape& shape) {
-  if (ranks.is_alone()) return;
-  std::array<double, 3> own{};
-  for (int axis = 0; axis < 3; ++axis)
-    own[axis] = shape.extent[axis] + (shape.periodic[axis] ? 0.5 : 0);
-  std::array<double, 3> largest = own;
-  ranks.reduce(Reduction::maximum, largest.data(), 3);
-  require(own == largest,
-          "the ranks disagree about a grid: each must give the points and faces of the whole");
-}
-
 }  // namespace
 
 Grid::Grid(const Context& context, const PerSide<Index>& points, const PerSide<double>& lengths,
@@ -44,7 +34,15 @@ Grid::Grid(const Context& context, const PerSide<Index>& points, const PerSide<d
   const Communicator& ranks = context.ranks();
   ranks.together([&] {
     arrange(points, lengths);
-    require_same_on_all(ranks, grid_shape());
+    require_same_on_ranks(ranks, "points, lengths and kinds of faces, those of the whole grid",
+                          [&] {
+                            std::string text = shape();
+                            for (int axis = 0; axis < 3; ++axis) {
+                              text += join_text(' ', spacing(axis), ' ', is_fixed(axis, 0),
+                                                is_fixed(axis, 1), wraps(axis));
+                            }
+                            return text;
+                          });
   });
   distribute(context, Partition::cartesian(grid_shape(), ranks.size(), ranks.size()));
 }

@@ -5,6 +5,7 @@
 #include <terrace/solvers/linear/cycle_directions.hpp>
 #include <terrace/solvers/linear/full_multigrid.hpp>
 #include <terrace/solvers/linear/multigrid.hpp>
+#include <terrace/solvers/same_options.hpp>
 #include <utility>
 
 namespace terrace {
@@ -237,6 +238,7 @@ Multigrid::Multigrid(const Stencil<double>& a, const MultigridOptions& options) 
   const Stopwatch watch;
   const auto hierarchy = a.context().ranks().together([&] {
     const ProfileRegion region("terrace::setup");
+    require_same_options(a.context().ranks(), options);
     return best_hierarchy(a, options);
   });
   *this = Multigrid(hierarchy, options);
@@ -251,6 +253,7 @@ Multigrid::Multigrid(std::shared_ptr<const LinearHierarchy> hierarchy,
   const Communicator ranks = hierarchy->context().ranks();
   ranks.together([&] {
     validate(options);
+    require_same_options(ranks, options);
     implementation_ = std::make_unique<Implementation>(std::move(hierarchy), options);
   });
   setup_seconds_ = watch.seconds();

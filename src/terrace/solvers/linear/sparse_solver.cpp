@@ -7,6 +7,7 @@
 #include <terrace/solvers/linear/krylov.hpp>
 #include <terrace/solvers/linear/matrix_operator.hpp>
 #include <terrace/solvers/linear/sparse_solver.hpp>
+#include <terrace/solvers/same_options.hpp>
 #include <utility>
 
 namespace terrace {
@@ -51,20 +52,13 @@ std::string describe(const Attempt& attempt, const std::string& levels) {
          (attempt.uses_levels ? levels : "diagonal scaling");
 }
 
-// Ranks that differ would take different paths, and wait for each other for ever.
-void require_same_choices(const Communicator& ranks, SparseOptions options,
-                          const MatrixHints& hints) {
-  if (ranks.is_alone()) return;
+std::string kinds_of(const MatrixHints& hints) {
   const auto components = [](const auto& vector) {
     return vector ? vector->layout().components : 0;
   };
-  std::string text = join_text(components(hints.near_null_space), ' ',
-                               components(hints.coordinates), ' ', hints.gradient.has_value(),
-                               hints.prolongations ? hints.prolongations->size() + 1 : 0);
-  for (const auto& field : option_fields(options)) text += ' ' + field.value;
-  const auto digest = static_cast<double>(static_cast<unsigned>(std::hash<std::string>{}(text)));
-  require(ranks.maximum(digest) == digest,
-          "all ranks must give the same options and the same kinds of hints");
+  return join_text(components(hints.near_null_space), ' ', components(hints.coordinates), ' ',
+                   hints.gradient.has_value(),
+                   hints.prolongations ? hints.prolongations->size() + 1 : 0);
 }
 
 }  // namespace
@@ -74,7 +68,8 @@ class SparseSolver::Implementation {
   Implementation(const SparseMatrix& a, const SparseOptions& options, MatrixHints hints)
       : options_(options), hints_(std::move(hints)), a_(a) {
     validate(options);
-    require_same_choices(ranks(), options, hints_);
+    require_same_options(ranks(), options);
+    require_same_on_ranks(ranks(), "kinds of hints", [&] { return kinds_of(hints_); });
     if (hints_.gradient) {
       require(hints_.coordinates.has_value(), "a discrete gradient needs the nodes' coordinates");
       require(!hints_.near_null_space && !hints_.prolongations,

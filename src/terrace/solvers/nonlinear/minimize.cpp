@@ -4,6 +4,7 @@
 #include <terrace/solvers/nonlinear/secant_objective.hpp>
 #include <terrace/solvers/nonlinear/stale_levels_watch.hpp>
 #include <terrace/solvers/nonlinear/unbounded_watch.hpp>
+#include <terrace/solvers/same_options.hpp>
 
 namespace terrace {
 namespace {
@@ -185,6 +186,7 @@ Minimizer::Minimizer(Objective& objective, const MinimizeOptions& options)
   const Stopwatch watch;
   objective.context().ranks().together([&] {
     options_ = resolved(options, objective.has_hessian());
+    require_same_options(objective.context().ranks(), options_);
     if (options_.hessian != HessianKind::exact && options_.method != Method::mlgd) {
       with_secants_ = std::make_unique<SecantObjective>(objective, options_);
     }
