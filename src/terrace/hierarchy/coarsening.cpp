@@ -4,7 +4,7 @@
 
 namespace terrace {
 
-std::optional<GridPair> coarsen(const Grid& grid, std::array<double, 3> coupling) {
+std::optional<GridPair> coarsen(const Grid& grid, std::array<double, 3> coupling, int components) {
   // Up to this ratio, the extra cycles cost less than the larger levels of partial coarsening.
   constexpr double kAnisotropyLimit = 3;
   for (int axis = 0; axis < 3; ++axis) {
@@ -14,7 +14,7 @@ std::optional<GridPair> coarsen(const Grid& grid, std::array<double, 3> coupling
   if (strongest == 0) return std::nullopt;
   AxisFlags axes{};
   for (int axis = 0; axis < 3; ++axis) axes[axis] = coupling[axis] >= strongest / kAnisotropyLimit;
-  return GridPair(grid, axes);
+  return GridPair(grid, axes, components);
 }
 
 std::optional<GridPair> coarsen(const Stencil<double>& stencil) {

@@ -8,7 +8,8 @@ namespace terrace {
 
 /// The next coarser grid, or none below a single point. A point smoother leaves the error smooth
 /// only along strongly coupled axes, so only those are coarsened.
-std::optional<GridPair> coarsen(const Grid& grid, std::array<double, 3> coupling);
+std::optional<GridPair> coarsen(const Grid& grid, std::array<double, 3> coupling,
+                                int components = 1);
 
 /// Stored coefficients count as isotropic.
 std::optional<GridPair> coarsen(const Stencil<double>& stencil);

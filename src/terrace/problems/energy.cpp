@@ -48,7 +48,7 @@ std::optional<Coarsening> Energy::coarsen() const {
   std::array<double, 3> coupling{};
   for (int axis = 0; axis < 3; ++axis)
     coupling[axis] = stiffness[axis] * std::pow(grid.spacing(2) / grid.spacing(axis), 2);
-  const auto grids = terrace::coarsen(grid, coupling);
+  const auto grids = terrace::coarsen(grid, coupling, layout_.components);
   if (!grids) return std::nullopt;
   Coarsening next{std::make_unique<GridTransfer>(*grids),
                   std::make_unique<Energy>(Energy(*this, *grids, stiffness))};

@@ -200,11 +200,11 @@ Grid Grid::coarsened(const AxisFlags& axes) const {
   return coarse;
 }
 
-Grid Grid::gathered() const {
+Grid Grid::gathered(int components) const {
   const Communicator& ranks = context().ranks();
+  const Index least_points = (ranks.options().least_unknowns - 1) / components / components + 1;
   Grid result = *this;
-  if (auto fewer =
-          distribution_->partition().gathered(ranks.options().least_unknowns, ranks.size())) {
+  if (auto fewer = distribution_->partition().gathered(least_points, ranks.size())) {
     result.distribute(context(), std::move(*fewer));
   }
   return result;

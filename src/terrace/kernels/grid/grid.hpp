@@ -99,8 +99,9 @@ class Grid {
   /// Each rank keeps the points within its box, which may be none.
   Grid coarsened(const AxisFlags& axes) const;
 
-  /// The same grid, on fewer ranks if they have too little to do.
-  Grid gathered() const;
+  /// The same grid, on fewer ranks if they have too little to do. A point's work grows as the
+  /// square of its components.
+  Grid gathered(int components) const;
 
  private:
   void arrange(const PerSide<Index>& points, const PerSide<double>& lengths);

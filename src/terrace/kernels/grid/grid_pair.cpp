@@ -8,11 +8,11 @@ struct GridPair::Gathering {
   std::tuple<std::optional<Vector<float>>, std::optional<Vector<double>>> staging{};
 };
 
-GridPair::GridPair(const Grid& fine, const AxisFlags& axes)
+GridPair::GridPair(const Grid& fine, const AxisFlags& axes, int components)
     : fine(fine),
       coarsens(axes),
       beside_fine(fine.coarsened(axes)),
-      coarse(beside_fine.gathered()) {
+      coarse(beside_fine.gathered(components)) {
   require(axes[0] || axes[1] || axes[2], "a transfer must coarsen at least one axis");
   const auto& near = beside_fine.distribution();
   const auto& far = coarse.distribution();

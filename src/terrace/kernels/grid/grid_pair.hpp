@@ -16,7 +16,7 @@ class GridPair {
   /// The same, unless it has been gathered onto fewer ranks.
   Grid coarse;
 
-  GridPair(const Grid& fine, const AxisFlags& axes);
+  GridPair(const Grid& fine, const AxisFlags& axes, int components = 1);
 
   bool gathers() const { return gathering_ != nullptr; }
 
