@@ -38,7 +38,7 @@ seed_npy() {
 }
 
 case $target in
-  matrix_market) sources=(host_threads matrix_market matrix_market_syntax text_file triplets) ;;
+  matrix_market) sources=(entry_stream host_threads matrix_market matrix_market_syntax text_file triplets) ;;
   npy) sources=(array npy) ;;
   *) echo "usage: $0 matrix_market|npy [LIBFUZZER_OPTION...]" >&2 && exit 2 ;;
 esac
