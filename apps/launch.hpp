@@ -2,6 +2,7 @@
 
 // How this process was started: alone, or as one of the ranks of mpirun or srun.
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <terrace/kernels/ranks/communicator.hpp>
@@ -13,7 +14,6 @@ namespace terrace::app {
 class Launch {
  public:
   Launch();
-  ~Launch();
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
 
@@ -28,7 +28,8 @@ class Launch {
 
  private:
   int rank_ = 0;
-  bool runs_mpi_ = false;
+  /// Set while MPI runs, which it ends.
+  std::shared_ptr<void> mpi_;
   std::optional<int> shared_cores_;
 };
 

@@ -59,13 +59,14 @@ std::optional<int> divide_cores() {
 
 }  // namespace
 
-Launch::Launch() : runs_mpi_(launched_rank() && launched_ranks() != 1) {
-  if (!runs_mpi_) return;
+Launch::Launch() {
+  if (!launched_rank() || launched_ranks() == 1) return;
   // Terrace uses no shared file pointers. This provider of Open MPI's makes a file beside each one
   // that is opened, and overruns a buffer on a long path.
   setenv("OMPI_MCA_sharedfp", "^lockedfile", /*overwrite=*/0);
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
+  mpi_ = {this, [](void* /*launch*/) { MPI_Finalize(); }};
   int size = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
@@ -73,12 +74,8 @@ Launch::Launch() : runs_mpi_(launched_rank() && launched_ranks() != 1) {
   shared_cores_ = divide_cores();
 }
 
-Launch::~Launch() {
-  if (runs_mpi_) MPI_Finalize();
-}
-
 Communicator Launch::ranks(const RankOptions& options) const {
-  if (!runs_mpi_) return {};
+  if (!mpi_) return {};
   Communicator world = from_mpi(MPI_COMM_WORLD, options);
   require(!world.is_alone() || (is_first() && !launched_ranks()),
           "several ranks were launched, but MPI does not connect them; use a launcher that suits ",

@@ -9,8 +9,6 @@ namespace terrace::app {
 
 Launch::Launch() : rank_(static_cast<int>(launched_rank().value_or(0))) {}
 
-Launch::~Launch() = default;
-
 Communicator Launch::ranks(const RankOptions& /*options*/) const {
   require(is_first() && launched_ranks().value_or(1) == 1,
           "this terrace was built without MPI, so it cannot run on several ranks; "

@@ -51,11 +51,13 @@ void Redistribution::copy(const std::vector<Vector<T>>& from, const std::vector<
   plans_.of(*from_, *to_, reach).run(detail::raw(from), detail::raw(to));
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define TERRACE_INSTANTIATE(T)                                                                     \
   template void Distribution::request_ghosts(const Vector<T>&, const Reach&) const;                \
   template void Distribution::update_ghosts(const std::vector<Vector<T>>&, const Reach&) const;    \
   template void Redistribution::copy(const std::vector<Vector<T>>&, const std::vector<Vector<T>>&, \
                                      const Reach&);
+// NOLINTEND(bugprone-macro-parentheses)
 TERRACE_INSTANTIATE(float)
 TERRACE_INSTANTIATE(double)
 

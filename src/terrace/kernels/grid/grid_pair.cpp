@@ -43,11 +43,13 @@ void GridPair::gather(const std::vector<Vector<T>>& from, const std::vector<Vect
   gathering_->down.copy(from, to, reach);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define TERRACE_INSTANTIATE(T)                                                                 \
   template Vector<T>& GridPair::staging() const;                                               \
   template const Vector<T>& GridPair::fetch(const Vector<T>&, int) const;                      \
   template void GridPair::gather(const std::vector<Vector<T>>&, const std::vector<Vector<T>>&, \
                                  const Reach&) const;
+// NOLINTEND(bugprone-macro-parentheses)
 TERRACE_INSTANTIATE(float)
 TERRACE_INSTANTIATE(double)
 
